@@ -1,0 +1,176 @@
+"""Reading the files that users write, and writing files whole."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Discriminator, ValidationError
+
+from harness.errors import SetupError, unknown
+
+MAX_YAML_BYTES = 2_000_000
+MAX_YAML_DEPTH = 40
+MAX_YAML_VALUES = 500_000  # counted with aliases expanded
+
+T = TypeVar("T")
+S = TypeVar("S", bound=BaseModel)
+
+
+class Schema(BaseModel):
+    """Frozen data, checked when it is made. An unknown key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def by_shape(expected: str) -> Discriminator:
+    """Pick a union's branch by what was written: tags `<number>`, `<text>`, `<list>` and `<mapping>`."""
+
+    def shape(value: object) -> str:
+        kinds = {"<number>": int | float, "<text>": str | Path, "<list>": list | tuple}
+        return next((tag for tag, kind in kinds.items() if isinstance(value, kind)), "<mapping>")
+
+    return Discriminator(shape, custom_error_type="shape", custom_error_message=f"expected {expected}")
+
+
+def read_bytes(path: Path, what: str, limit: int) -> bytes:
+    """The content of a user's file. `what` says in errors which input it is."""
+    try:
+        if (size := path.stat().st_size) > limit:
+            raise SetupError(f"{path}: the {what} has {size:,} bytes; the limit is {limit:,}.")
+        return path.read_bytes()
+    except FileNotFoundError:
+        neighbours = sorted(p.name for p in path.parent.glob(f"*{path.suffix}"))
+        hint = f" Beside it: {', '.join(neighbours[:10])}." if neighbours else ""
+        raise SetupError(f"{path}: the {what} does not exist.{hint}") from None
+    except OSError as error:
+        raise SetupError(f"{path}: cannot read the {what}: {error.strerror}.") from None
+
+
+class _DataLoader(yaml.SafeLoader):
+    """Reads any tag as plain data and `1e-3` as a number, and refuses a repeated key."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(None, None, f"{key.value!r} is given twice", key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+    def construct_untagged(self, _tag: str, node: yaml.Node) -> object:
+        if isinstance(node, yaml.MappingNode):
+            return self.construct_mapping(node, deep=True)
+        if isinstance(node, yaml.SequenceNode):
+            return self.construct_sequence(node, deep=True)
+        return node.value
+
+
+_DataLoader.add_multi_constructor("", _DataLoader.construct_untagged)
+_DataLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"), list("-+.0123456789")
+)
+
+
+def read_yaml(path: Path, what: str) -> dict[str, Any]:
+    """A YAML mapping as plain data. Nothing in the file is executed."""
+    content = read_bytes(path, what, MAX_YAML_BYTES)
+    try:
+        _check_extent(content)
+        data = yaml.load(content, _DataLoader)
+    except (yaml.YAMLError, ValueError) as error:
+        problem = " ".join(str(error).replace('in "<byte string>",', "at").split())
+        raise SetupError(f"{path}: the {what} is not valid YAML: {problem}") from None
+    if not isinstance(data, dict):
+        found = "nothing" if data is None else f"a {type(data).__name__}"
+        raise SetupError(f"{path}: the {what} must hold `key: value` lines, but holds {found}.")
+    return data
+
+
+def _check_extent(content: bytes) -> None:
+    total, anchored = 0, {}
+    open_nodes: list[tuple[str | None, int]] = []
+    for event in yaml.parse(content, _DataLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, total))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_nodes.pop()
+            anchored[anchor] = total - before
+        if isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_nodes):
+                raise ValueError(f"*{event.anchor} contains itself")
+            total += anchored.get(event.anchor, 0)
+        total += 1
+        if len(open_nodes) > MAX_YAML_DEPTH or total > MAX_YAML_VALUES:
+            raise ValueError(f"past the limit of {MAX_YAML_DEPTH} levels or {MAX_YAML_VALUES:,} values")
+
+
+def validate(schema: type[S], data: object, source: object) -> S:
+    """Check `data` against a schema, and say what is wrong in the file's own terms."""
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(schema, problem) for problem in error.errors())
+        raise SetupError("\n".join(f"{source}: {problem}" for problem in problems)) from None
+
+
+def _explain(schema: type[BaseModel], problem: Mapping[str, Any]) -> str:
+    # Pydantic puts the branch of a union in the location; ours are tagged `<like this>`.
+    keys = [key for key in problem["loc"] if not str(key).startswith(("<", "["))]
+    where = ".".join(map(str, keys))
+    if problem["type"] == "extra_forbidden":
+        section = "".join(f"{key}: " for key in keys[:-1])
+        return section + unknown("key", str(keys[-1]), _section(schema, keys[:-1]).model_fields)
+    if problem["type"] == "missing":
+        return f"`{where}` is missing."
+    if problem["type"] == "value_error":
+        return f"{where}: {problem['ctx']['error']}" if where else str(problem["ctx"]["error"])
+    return f"{where}: {problem['msg']}, not {problem['input']!r:.80}."
+
+
+def _section(schema: type[BaseModel], keys: Sequence[str | int]) -> type[BaseModel]:
+    def schemas_in(annotation: Any) -> Iterator[type[BaseModel]]:
+        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+            yield annotation
+        for argument in get_args(annotation):
+            yield from schemas_in(argument)
+
+    for key in keys:
+        if key in schema.model_fields:
+            schema = next(schemas_in(schema.model_fields[str(key)].annotation), schema)
+    return schema
+
+
+def match_names(patterns: Mapping[str, T], names: Sequence[str], kind: str) -> dict[str, T]:
+    """Give each name the value of its own key, or else of the last `*` pattern that fits it."""
+    matched: dict[str, T] = {}
+    for pattern, value in patterns.items():
+        fits = [name for name in names if name == pattern or fnmatchcase(name, pattern)]
+        if not fits:
+            raise SetupError(unknown(kind, pattern, names))
+        matched |= dict.fromkeys(fits, value)
+    return matched | {name: patterns[name] for name in names if name in patterns}
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the file or key at fault in front of any set-up error."""
+    try:
+        yield
+    except SetupError as error:
+        raise SetupError(f"{source}: {error}") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write so that a reader, or a crash, sees the old file or the new one and never a part."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

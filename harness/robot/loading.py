@@ -1,0 +1,109 @@
+"""Load a robot from the file that its vendor ships."""
+
+from pathlib import Path
+from typing import Annotated
+from xml.etree import ElementTree
+
+import mujoco
+import numpy as np
+from pydantic import NonNegativeFloat, Tag
+
+from harness.errors import SetupError
+from harness.files import Schema, by_shape, match_names, naming, read_bytes, read_yaml, validate
+from harness.frames import GRAVITY, UP
+from harness.resources import built_in_robots
+from harness.robot import scene, urdf
+from harness.robot.compiled import Annotations, describe
+from harness.robot.description import Robot
+
+MAX_ROBOT_BYTES = 50_000_000
+
+ByJoint = Annotated[
+    Annotated[NonNegativeFloat, Tag("<number>")] | Annotated[dict[str, NonNegativeFloat], Tag("<mapping>")],
+    by_shape("a number, or a mapping from joint names or patterns to numbers"),
+]
+
+
+class RobotSpec(Schema):
+    """A robot's file, and what that file does not say."""
+
+    file: Path | None = None
+    base: str | None = None
+    feet: tuple[str, ...] | None = None
+    imu: str | None = None
+    armature: ByJoint | None = None
+    joint_friction: ByJoint | None = None
+    joint_damping: ByJoint | None = None
+
+    def relative_to(self, folder: Path) -> "RobotSpec":
+        """With the file looked for in a folder, unless it names a built-in robot."""
+        if self.file is None:
+            return self
+        return self.model_copy(update={"file": built_in_robots().get(str(self.file), folder / self.file)})
+
+    def overridden_by(self, other: "RobotSpec") -> "RobotSpec":
+        return self.model_copy(update={key: value for key, value in other if value is not None})
+
+
+def read_robot_spec(path: Path) -> RobotSpec:
+    """What `--robot` names: a built-in robot, MJCF, URDF, or YAML that points to one and adds to it."""
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return RobotSpec(file=path).relative_to(Path())
+    return validate(RobotSpec, read_yaml(path, "robot file"), path).relative_to(path.parent)
+
+
+def load_robot(source: RobotSpec | Path | str) -> Robot:
+    stated = source if isinstance(source, RobotSpec) else read_robot_spec(Path(source))
+    if stated.file is None:
+        raise SetupError("no robot was given. Pass --robot FILE (MJCF or URDF), or set `robot` in the contract.")
+    content = read_bytes(stated.file, "robot file", MAX_ROBOT_BYTES)
+    with naming(stated.file):
+        try:
+            return _load(content, stated.file.resolve(), stated)
+        except (ValueError, ElementTree.ParseError, mujoco.FatalError) as error:
+            raise SetupError(f"the robot does not compile: {' '.join(str(error).split())}") from None
+
+
+def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
+    root = urdf.parse(content)
+    spec = mujoco.MjSpec.from_file(str(path)) if root is None else urdf.read_urdf(root, path.parent)
+    spec.compiler.fusestatic = spec.compiler.discardvisual = False
+    scene.name_everything(spec)
+    base = scene.find_base(spec, stated.base)
+    imu = stated.imu or scene.find_imu(spec, base)
+    notes = []
+    if props := scene.clear_scene(spec, base):
+        notes.append(f"Scenarios bring their own terrain, so the scene's is left out: {', '.join(props)}.")
+    if root is not None:
+        notes.append("A URDF cannot say which links may overlap, so links do not collide with each other.")
+    if not np.allclose(gravity := spec.option.gravity.tolist(), -GRAVITY * UP):
+        notes.append(f"Gravity is {GRAVITY} m/s² downwards, not the file's {gravity}.")
+    spec.option.gravity = -GRAVITY * UP
+    scene.float_base(spec, base)
+    scene.drop_visual_meshes(spec)
+    scene.fuse_fixed_bodies(spec)
+    model = spec.compile()
+    actuated = scene.absorb_actuators(spec, model) or [joint.name for joint in spec.joints[1:]]
+    scene.embed_hulls(spec, model)
+    _state_joint_values(spec, stated)
+    speed_limits = {} if root is None else urdf.speed_limits(root)
+    Annotations(list(stated.feet or ()), imu, actuated, speed_limits, notes).write(spec)
+    spec.compiler.savecompiled = False  # compiled values would be rounded to six digits
+    return describe(spec.to_xml())
+
+
+def _state_joint_values(spec: mujoco.MjSpec, stated: RobotSpec) -> None:
+    names = [joint.name for joint in spec.joints[1:]]
+
+    def by_joint(key: str) -> list[tuple[mujoco.MjsJoint, float]]:
+        values = getattr(stated, key)
+        patterns = {} if values is None else values if isinstance(values, dict) else {"*": values}
+        with naming(key):
+            return [(spec.joint(name), value) for name, value in match_names(patterns, names, "joint").items()]
+
+    for joint, value in by_joint("armature"):
+        joint.armature = value
+    for joint, value in by_joint("joint_friction"):
+        joint.frictionloss = value
+    for joint, value in by_joint("joint_damping"):
+        joint.damping[0] = value
