@@ -1,0 +1,1 @@
+"""Finding faults: before any trial, and from many."""

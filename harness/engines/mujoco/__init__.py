@@ -1,0 +1,3 @@
+from harness.engines.mujoco.engine import MuJoCo
+
+__all__ = ["MuJoCo"]

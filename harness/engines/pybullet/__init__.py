@@ -1,0 +1,3 @@
+from harness.engines.pybullet.engine import PyBullet
+
+__all__ = ["PyBullet"]

@@ -1,0 +1,195 @@
+"""One trial in a PyBullet client of its own."""
+
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pybullet as bullet
+
+from harness import frames
+from harness.engines.base import Physics
+from harness.engines.drive import Drive
+from harness.engines.pybullet.urdf import GEAR_RATIO, write_urdf
+from harness.engines.world import World
+from harness.frames import Array
+from harness.robot import Robot, State
+from harness.scenario import Box
+
+SOLVER_ITERATIONS = 50
+"""With fewer, the rotors' gears slip and the armature is wrong."""
+XYZW, WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]
+ROBOT_GROUP, TERRAIN_GROUP = 1, 2
+UNLIMITED = 1e6
+
+
+class Client:
+    """Bullet reports a base by its inertial frame, with quaternions as xyzw. They stay inside this class."""
+
+    def __init__(self, robot: Robot, physics: Physics, world: World, folder: Path) -> None:
+        self._robot, self._physics, self._world = robot, physics, world
+        self._links = world.links(robot)
+        self._id = bullet.connect(bullet.DIRECT)
+        self._gains: tuple[bytes, bytes] | None = None
+        self._armature = world.armature(robot)
+        implicit = physics.pd != "explicit" or robot.implicit_damping
+        self._geared = [
+            index
+            for index, joint in enumerate(robot.joints)
+            if joint.armature or (implicit and (joint.damping or physics.pd != "explicit"))
+        ]
+        bullet.setGravity(0, 0, -frames.GRAVITY, self._id)
+        bullet.setPhysicsEngineParameter(
+            fixedTimeStep=physics.dt,
+            numSolverIterations=SOLVER_ITERATIONS,
+            deterministicOverlappingPairs=1,
+            enableFileCaching=0,
+            physicsClientId=self._id,
+        )
+        self._add_terrain()
+        self._load(write_urdf(robot, self._links, self._geared, folder))
+        self._set_joints()
+        self._set_contacts()
+
+    def _change(self, body: int, link: int, **dynamics: object) -> None:
+        bullet.changeDynamics(body, link, physicsClientId=self._id, **dynamics)
+
+    def _add_terrain(self) -> None:
+        placed = [({"shapeType": bullet.GEOM_PLANE}, (0.0, 0.0, 0.0), frames.IDENTITY)]
+        for shape in self._world.terrain.shapes:
+            if isinstance(shape, Box):
+                box = {"shapeType": bullet.GEOM_BOX, "halfExtents": np.divide(shape.size, 2)}
+                placed.append((box, shape.center, shape.quat))
+            else:
+                cylinder = {"shapeType": bullet.GEOM_CYLINDER, "radius": shape.radius, "height": shape.height}
+                placed.append((cylinder, shape.center, frames.IDENTITY))
+        for geometry, pos, quat in placed:
+            collider = bullet.createCollisionShape(**geometry, physicsClientId=self._id)
+            body = bullet.createMultiBody(0, collider, -1, pos, quat[XYZW], physicsClientId=self._id)
+            # Bullet multiplies the two sides' coefficients, so the robot's side alone decides.
+            self._change(body, -1, lateralFriction=1, restitution=1)
+            bullet.setCollisionFilterGroupMask(body, -1, TERRAIN_GROUP, ROBOT_GROUP, self._id)
+
+    def _load(self, urdf: Path) -> None:
+        flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_IMPLICIT_CYLINDER
+        if self._robot.colliding_links:
+            flags |= bullet.URDF_USE_SELF_COLLISION | bullet.URDF_USE_SELF_COLLISION_INCLUDE_PARENT
+        self._body = bullet.loadURDF(
+            str(urdf), useFixedBase=self._physics.fixed_base, flags=flags, physicsClientId=self._id
+        )
+        count = bullet.getNumJoints(self._body, self._id)
+        named = {bullet.getJointInfo(self._body, i, self._id)[1].decode(): i for i in range(count)}
+        self._link_ids = [-1, *(named[f"link{index}"] for index in range(1, len(self._links)))]
+        self._link_of_id = {link_id: index for index, link_id in enumerate(self._link_ids)}
+        self._joint_ids = [self._link_ids[joint.link] for joint in self._robot.joints]
+        self._rotor_ids = {joint: named[f"rotor{joint}"] for joint in self._geared}
+        self._change(self._body, -1, linearDamping=0, angularDamping=0, maxJointVelocity=UNLIMITED)
+        for link, link_id in zip(self._links, self._link_ids, strict=True):
+            # The loader zeroes an inertia that it finds implausible, such as a thin plate's.
+            self._change(self._body, link_id, localInertiaDiagonal=link.inertia)
+
+    def _set_joints(self) -> None:
+        """Every joint starts with a motor that holds it still. With a small force, that is dry friction."""
+        forces = [*self._robot.joint_values("friction"), *(0 for _ in self._rotor_ids)]
+        joints = [*self._joint_ids, *self._rotor_ids.values()]
+        bullet.setJointMotorControlArray(
+            self._body, joints, bullet.VELOCITY_CONTROL, forces=forces, physicsClientId=self._id
+        )
+        for joint, rotor in self._rotor_ids.items():
+            ends = (self._body, self._joint_ids[joint], self._body, rotor)
+            axis, origin = self._robot.joints[joint].axis, (0, 0, 0)
+            gear = bullet.createConstraint(*ends, bullet.JOINT_GEAR, axis, origin, origin, physicsClientId=self._id)
+            bullet.changeConstraint(
+                gear, gearRatio=-1 / GEAR_RATIO, maxForce=UNLIMITED, erp=0, physicsClientId=self._id
+            )
+
+    def _set_contacts(self) -> None:
+        touching = {link for pair in self._robot.colliding_links for link in pair}
+        for index, (link, link_id) in enumerate(zip(self._links, self._link_ids, strict=True)):
+            mask = TERRAIN_GROUP * link.touches_ground | ROBOT_GROUP * (index in touching)
+            bullet.setCollisionFilterGroupMask(self._body, link_id, ROBOT_GROUP, mask, self._id)
+            friction = 0.0
+            if link.touches_ground:
+                friction, _ = self._world.friction(link.sole)
+            restitution = self._world.variations.restitution
+            self._change(self._body, link_id, lateralFriction=friction, restitution=restitution)
+        for a, b in set(combinations(sorted(touching), 2)) - self._robot.colliding_links:
+            bullet.setCollisionFilterPair(self._body, self._body, self._link_ids[a], self._link_ids[b], 0, self._id)
+
+    def set_state(self, state: State) -> None:
+        base = self._links[0]
+        pos = state.base_pos_w + frames.rotate(state.base_quat_w, base.com)
+        quat = frames.multiply(state.base_quat_w, base.inertia_quat)
+        bullet.resetBasePositionAndOrientation(self._body, pos, quat[XYZW], self._id)
+        self.set_base_velocity(state)
+        for joint_id, position, speed in zip(self._joint_ids, state.joint_pos, state.joint_vel, strict=True):
+            bullet.resetJointState(self._body, joint_id, position, speed, self._id)
+        for joint, rotor in self._rotor_ids.items():
+            bullet.resetJointState(self._body, rotor, 0, GEAR_RATIO * state.joint_vel[joint], self._id)
+
+    def set_base_velocity(self, state: State) -> None:
+        if not self._physics.fixed_base:
+            ang_vel = frames.rotate(state.base_quat_w, state.base_ang_vel_b)
+            arm = frames.rotate(state.base_quat_w, self._links[0].com)
+            bullet.resetBaseVelocity(self._body, state.base_lin_vel_w + frames.cross(ang_vel, arm), ang_vel, self._id)
+
+    def set_gains(self, kp: Array, kd: Array) -> None:
+        if (gains := (kp.tobytes(), kd.tobytes())) == self._gains:
+            return
+        self._gains, self._drive = gains, Drive(self._robot, self._physics, kp, kd)
+        armature = np.maximum(self._armature + self._drive.extra_armature, 1e-9)
+        for joint, rotor in self._rotor_ids.items():
+            self._change(self._body, rotor, localInertiaDiagonal=[armature[joint] / GEAR_RATIO**2] * 3)
+
+    def step(self, bias: Array, start: State, states: State, torque: Array, contact_force: Array) -> None:
+        """Take one step for each row of `bias`, and fill in the same rows of the last three arguments."""
+        body, client, joint_ids = self._body, self._id, self._joint_ids
+        position, speed = start.joint_pos, start.joint_vel
+        joint_pos, joint_vel = states.joint_pos, states.joint_vel
+        bases = []
+        for step, row in enumerate(bias):
+            torque[step], total = self._drive.torques(row, position, speed)
+            bullet.setJointMotorControlArray(
+                body, joint_ids, bullet.TORQUE_CONTROL, forces=total.tolist(), physicsClientId=client
+            )
+            bullet.stepSimulation(client)
+            joint_pos[step], joint_vel[step], _, _ = zip(*bullet.getJointStates(body, joint_ids, client), strict=True)
+            position, speed = joint_pos[step], joint_vel[step]
+            pos, quat = bullet.getBasePositionAndOrientation(body, client)
+            lin_vel, ang_vel = bullet.getBaseVelocity(body, client)
+            bases.append(pos + quat + lin_vel + ang_vel)
+            self._read_contacts(contact_force[step])
+        self._convert_base(np.array(bases), states)
+
+    def _read_contacts(self, forces: Array) -> None:
+        totals: dict[int, tuple[float, float, float]] = {}
+        for _, _, other, link, _, _, _, n, _, normal, first, t1, second, t2 in bullet.getContactPoints(
+            self._body, physicsClientId=self._id
+        ):
+            if normal and other != self._body:
+                x, y, z = totals.get(link, (0.0, 0.0, 0.0))
+                totals[link] = (
+                    x + normal * n[0] + first * t1[0] + second * t2[0],
+                    y + normal * n[1] + first * t1[1] + second * t2[1],
+                    z + normal * n[2] + first * t1[2] + second * t2[2],
+                )
+        for link, force in totals.items():
+            forces[self._link_of_id[link]] = force
+
+    def _convert_base(self, raw: Array, states: State) -> None:
+        base, ang_vel = self._links[0], raw[:, 10:]
+        quat = frames.multiply(raw[:, 3:7][:, WXYZ], frames.conjugate(base.inertia_quat))
+        arm = frames.rotate(quat, base.com)
+        states.base_pos_w[:], states.base_quat_w[:] = raw[:, :3] - arm, quat
+        states.base_lin_vel_w[:] = raw[:, 7:10] - frames.cross(ang_vel, arm)
+        states.base_ang_vel_b[:] = frames.rotate_inverse(quat, ang_vel)
+
+    def link_poses(self) -> tuple[Array, Array]:
+        limbs = bullet.getLinkStates(self._body, self._link_ids[1:], 0, 1, self._id)
+        inertial = [bullet.getBasePositionAndOrientation(self._body, self._id), *limbs]
+        to_link = frames.conjugate(np.array([link.inertia_quat for link in self._links]))
+        quat = frames.multiply(np.array([pose[1] for pose in inertial])[:, WXYZ], to_link)
+        com = np.array([link.com for link in self._links])
+        return np.array([pose[0] for pose in inertial]) - frames.rotate(quat, com), quat
+
+    def close(self) -> None:
+        bullet.disconnect(self._id)

@@ -1,0 +1,126 @@
+"""Run a batch of trials in one engine."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from harness import frames
+from harness.engines import ENGINES, Engine, JointCommand, Physics, World
+from harness.frames import Array
+from harness.robot import State
+from harness.robot.kinematics import standing
+from harness.rollout.actuation import TargetLink
+from harness.rollout.operator import Operator, row_at
+from harness.rollout.pilot import Pilot
+from harness.rollout.recorder import Recorder
+from harness.rollout.sensing import Sensors
+from harness.rollout.subject import Subject
+from harness.scenario import Push, Switch, Terrain, Trial
+from harness.trace import Ending, Trace
+
+FALLEN_TILT = np.radians(60)
+FALLEN_HEIGHT = 0.4
+"""As a share of the standing height."""
+
+
+def simulate(
+    subject: Subject, engine: str, trials: Sequence[Trial], watch: Callable[[State], None] | None = None
+) -> list[Trace]:
+    """One trace for each trial, run together in this process. `watch` sees the state at every control step."""
+    traces: dict[int, Trace] = {}
+    for divisor in {trial.step_divisor for trial in trials}:
+        chosen = {index: trial for index, trial in enumerate(trials) if trial.step_divisor == divisor}
+        physics = Physics(subject.wiring.physics_dt / divisor, subject.wiring.torque_limit, subject.contract.pd)
+        worlds = [World(trial.terrain, trial.variations) for trial in chosen.values()]
+        with ENGINES[engine](subject.robot, physics, worlds) as simulator:
+            traces |= zip(chosen, _Loop(subject, engine, simulator, list(chosen.values())).run(watch), strict=True)
+    return [traces[index] for index in range(len(trials))]
+
+
+def start_state(subject: Subject, trials: Sequence[Trial]) -> State:
+    """At rest on the ground in the default pose. Every trial but the first has seeded joint noise."""
+    robot, pose = subject.robot, subject.wiring.default_pose
+    noise = np.array([trial.random("start").uniform(-1, 1, len(pose)) for trial in trials])
+    noise *= [[trial.variations.joint_noise * (trial.index > 0)] for trial in trials]
+    lower, upper = (
+        np.minimum(robot.joint_values("lower"), pose),
+        np.maximum(robot.joint_values("upper"), pose),
+    )
+    headings = np.array([trial.variations.heading for trial in trials])
+    state = standing(robot, np.clip(pose + noise, lower, upper), headings)
+    for position, trial in zip(state.base_pos_w, trials, strict=True):
+        position[2] += trial.terrain.height(position)
+    return state
+
+
+class _Loop:
+    def __init__(self, subject: Subject, name: str, engine: Engine, trials: Sequence[Trial]) -> None:
+        self._subject, self._engine, self._trials = subject, engine, trials
+        dt, physics_dt = subject.contract.control_dt, engine.physics.dt
+        self._substeps = round(dt / physics_dt)
+        self._rows = np.array([row_at(trial.seconds, dt) for trial in trials])
+        """How many rows each trial has; cut back when it ends early."""
+        self._endings = [Ending.TIME] * len(trials)
+        rows = int(self._rows.max())
+        engine.reset(start_state(subject, trials))
+        self._operator = Operator(trials, subject.contract.commands, rows, dt)
+        self._sensors = Sensors(trials, engine.state, rows, physics_dt)
+        self._pilot = Pilot(subject, trials)
+        self._link = TargetLink(trials, subject.wiring.default_pose, rows, self._substeps, physics_dt)
+        self._recorder = Recorder(subject, name, rows)
+        self._events: dict[int, list[tuple[int, object]]] = defaultdict(list)
+        self._on_terrain: dict[Terrain, list[int]] = defaultdict(list)
+        for index, trial in enumerate(trials):
+            self._on_terrain[trial.terrain].append(index)
+            for event in trial.events:
+                self._events[row_at(event.at, dt)].append((index, event))
+
+    def run(self, watch: Callable[[State], None] | None) -> list[Trace]:
+        row = 0
+        while (self._rows > row).any():
+            self._control_step(row)
+            row += 1
+            if watch:
+                watch(self._engine.state)
+        ended = zip(self._trials, self._rows, self._endings, strict=True)
+        return [self._recorder.trace(index, *ending) for index, ending in enumerate(ended)]
+
+    def _control_step(self, row: int) -> None:
+        engine, pilot, running = self._engine, self._pilot, self._rows > row
+        for index, event in self._events.get(row, ()):
+            if isinstance(event, Switch):
+                pilot.switch(index, event)
+            elif isinstance(event, Push) and running[index]:
+                self._push(index, event)
+        state = engine.state
+        command = self._operator.command(row, state)
+        decision = pilot.decide(self._sensors.read(row), command)
+        order = JointCommand(self._link.send(row, decision.target), pilot.kp, pilot.kd)
+        steps = engine.step(order, self._substeps, np.flatnonzero(running & decision.valid))
+        self._sensors.record(steps.state)
+        self._recorder.record(row, state, command, decision, steps)
+        reasons = {  # the last that applies is the one recorded
+            Ending.ARRIVED: self._operator.arrived,
+            Ending.FELL: self._has_fallen(engine.state),
+            Ending.INVALID_ACTION: ~decision.valid,
+            Ending.DIVERGED: steps.diverged,
+        }
+        for ending, applies in reasons.items():
+            for index in np.flatnonzero(applies & running).tolist():
+                self._rows[index], self._endings[index] = row + 1, ending
+
+    def _push(self, index: int, push: Push[float]) -> None:
+        facing = frames.from_axis_angle(frames.UP, frames.heading(self._engine.state.base_quat_w[index]))
+        velocity = np.zeros((len(self._trials), 3))
+        velocity[index] = frames.rotate(facing, np.array([*push.velocity, 0.0]))
+        self._engine.push(velocity)
+
+    def _has_fallen(self, state: State) -> Array:
+        height = state.base_pos_w[:, 2].copy()
+        for terrain, trials in self._on_terrain.items():
+            if terrain.shapes:
+                height[trials] -= terrain.height(state.base_pos_w[trials])
+        too_low = height < FALLEN_HEIGHT * self._subject.standing_height
+        fallen: Array = too_low | (frames.tilt(state.base_quat_w) > FALLEN_TILT)
+        return fallen

@@ -1,0 +1,102 @@
+"""Turn a batch's control steps into one trace for each trial."""
+
+import numpy as np
+
+from harness import frames
+from harness.controller import Decision
+from harness.engines import Steps
+from harness.frames import Array
+from harness.robot import State
+from harness.robot.kinematics import Kinematics
+from harness.rollout.subject import Subject
+from harness.scenario import Trial
+from harness.trace import Ending, Trace, TraceInfo
+from harness.trace.trace import JointInfo
+
+AT_LIMIT = 0.999
+
+
+class Recorder:
+    def __init__(self, subject: Subject, engine: str, rows: int) -> None:
+        self._subject, self._engine, self._rows = subject, engine, rows
+        self._feet = list(subject.robot.feet)
+        self._joints = _joint_infos(subject)
+        self._buffers: dict[str, Array] = {}
+
+    def record(self, row: int, state: State, command: Array, decision: Decision, steps: Steps) -> None:
+        """Keep the state before a control step, what was decided, and the means and peaks within it."""
+        torque, speed, force = steps.torque, steps.state.joint_vel, steps.contact_force
+        effort, count = np.abs(torque), torque.shape[1]
+        squared_force = force[..., 0] ** 2 + force[..., 1] ** 2 + force[..., 2] ** 2
+        values = {
+            "qpos": state.qpos,
+            "qvel": state.qvel,
+            "command": command,
+            "action": decision.action,
+            "target": decision.target,
+            "torque": torque.sum(axis=1) / count,
+            "torque_rms": np.sqrt((torque * torque).sum(axis=1) / count),
+            "torque_peak": effort.max(axis=1),
+            "saturation": (effort >= AT_LIMIT * self._subject.wiring.torque_limit).sum(axis=1) / count,
+            "joint_speed_peak": np.abs(speed).max(axis=1),
+            "power_peak": np.maximum(torque * speed, 0).sum(axis=2).max(axis=1),
+            "contact_force_peak": np.sqrt(squared_force.max(axis=1)),
+            "foot_force_w": force.take(self._feet, axis=2).sum(axis=1) / count,
+            "foot_contact": squared_force.take(self._feet, axis=2) > 0,
+        }
+        for name, value in values.items():
+            if row == 0:
+                dtype = bool if value.dtype == bool else np.float32
+                self._buffers[name] = np.empty((len(value), self._rows, *value.shape[1:]), dtype)
+            self._buffers[name][:, row] = value
+
+    def trace(self, index: int, trial: Trial, rows: int, ending: Ending) -> Trace:
+        subject, robot = self._subject, self._subject.robot
+        channels = {name: buffer[index, :rows].copy() for name, buffer in self._buffers.items()}
+        state = State(channels.pop("qpos").astype(float), channels.pop("qvel").astype(float))
+        kinematics = Kinematics(robot, state)
+        soles = [kinematics.lowest_point(foot) for foot in robot.feet]
+        foot_pos, foot_vel = (np.stack(part, axis=1) for part in zip(*soles, strict=True))
+        derived = {
+            "base_pos_w": state.base_pos_w,
+            "base_quat_w": state.base_quat_w,
+            "base_lin_vel_b": frames.rotate_inverse(state.base_quat_w, state.base_lin_vel_w),
+            "base_ang_vel_b": state.base_ang_vel_b,
+            "base_height": state.base_pos_w[:, 2] - trial.terrain.height(state.base_pos_w),
+            "joint_pos": state.joint_pos,
+            "joint_vel": state.joint_vel,
+            "foot_pos_w": foot_pos,
+            "foot_vel_w": foot_vel,
+            "foot_height": foot_pos[..., 2] - trial.terrain.height(foot_pos),
+        }
+        info = TraceInfo(
+            trial=trial,
+            engine=self._engine,
+            ending=ending,
+            dt=subject.contract.control_dt,
+            mass=robot.mass,
+            standing_height=subject.standing_height,
+            joints=self._joints,
+            links=tuple(link.name for link in robot.links),
+            feet=tuple(robot.foot_names),
+            gait=subject.contract.gait,
+        )
+        return Trace(info, channels | {name: value.astype(np.float32) for name, value in derived.items()})
+
+
+def _joint_infos(subject: Subject) -> tuple[JointInfo, ...]:
+    wiring = subject.wiring
+    return tuple(
+        JointInfo(
+            name=joint.name,
+            driven=index in wiring.driven,
+            default=wiring.default_pose[index],
+            kp=wiring.kp[index],
+            lower=joint.lower,
+            upper=joint.upper,
+            torque_limit=wiring.torque_limit[index],
+            rated_torque=None if np.isnan(wiring.rated_torque[index]) else wiring.rated_torque[index],
+            speed_limit=joint.speed_limit,
+        )
+        for index, joint in enumerate(subject.robot.joints)
+    )

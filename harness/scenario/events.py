@@ -1,0 +1,42 @@
+"""Things that happen during a trial, each at the first control step from its time `at`."""
+
+from dataclasses import dataclass, field
+from typing import Generic, Literal
+
+from harness.errors import SetupError
+from harness.scenario.variations import V, check_range
+
+
+@dataclass(frozen=True)
+class Push(Generic[V]):
+    """A step in the robot's velocity, in m/s: forwards and to its left, as it then faces."""
+
+    at: V
+    velocity: tuple[V, V]
+    kind: Literal["push"] = field(default="push", repr=False)
+
+    def __post_init__(self) -> None:
+        if len(self.velocity) != 2:
+            raise SetupError(f"a push's velocity is (forwards, left), not {self.velocity!r}.")
+        for value in self.velocity:
+            check_range("a push's velocity", value)
+
+
+@dataclass(frozen=True)
+class Command(Generic[V]):
+    """A new velocity command."""
+
+    at: V
+    vx: float = 0.0
+    vy: float = 0.0
+    yaw_rate: float = 0.0
+    kind: Literal["command"] = field(default="command", repr=False)
+
+
+@dataclass(frozen=True)
+class Switch(Generic[V]):
+    """Hand the robot to the contract's companion, or back to the policy. The one that takes over restarts."""
+
+    at: V
+    to: Literal["companion", "policy"]
+    kind: Literal["switch"] = field(default="switch", repr=False)

@@ -1,0 +1,33 @@
+"""Traces on disk: a NumPy archive of the channels, with the rest as JSON under `info`."""
+
+import json
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from harness.errors import SetupError
+from harness.files import validate, write_atomically
+from harness.trace.trace import FORMAT, Trace, TraceInfo
+
+
+def write_trace(trace: Trace, path: Path) -> None:
+    archive = BytesIO()
+    arrays: dict[str, Any] = {"info": np.bytes_(trace.info.model_dump_json().encode()), **trace.channels}
+    np.savez(archive, **arrays)
+    write_atomically(path, archive.getvalue())
+
+
+def read_trace(path: Path) -> Trace:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            channels = dict(archive)
+        info = json.loads(channels.pop("info").item())
+        version = int(info["format"])
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        raise SetupError(f"{path}: not a readable trace: {error}") from None
+    if version > FORMAT:
+        raise SetupError(f"{path}: trace format {version} is newer than this release reads ({FORMAT}).")
+    return Trace(validate(TraceInfo, info, path), channels)
