@@ -1,0 +1,66 @@
+"""What the reward terms read, whether it comes from a trace or from the trainer's engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.contract.schema import Gait
+from harness.frames import Array
+
+SMOOTHING = 0.25
+"""The time constant of `Signals.smooth_velocity`, in seconds."""
+TOUCHING = 0.02
+"""A foot that bears more than this share of the robot's weight is on the ground."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Signals:
+    """Control steps under any leading axes, such as (rows,) or (trials,). A term gives one number for each."""
+
+    command: Array
+    """(..., 3): vx, vy and yaw rate."""
+    target_height: Array | float
+    base_height: Array
+    base_quat_w: Array
+    base_lin_vel_b: Array
+    base_ang_vel_b: Array
+    base_acceleration_w: Array
+    smooth_velocity: Array
+    """(..., 3): vx, vy and yaw rate, low-passed to take out the sway of each step."""
+    joint_offset: Array
+    """(..., joints): from the default pose."""
+    joint_margin: Array
+    """(..., joints): the distance to the nearer limit."""
+    joint_vel: Array
+    effort: Array
+    """(..., joints): torque as a share of its limit."""
+    actions: Array
+    """(..., 3, actions): this action and the two before it, newest first."""
+    foot_pos_w: Array
+    """(..., feet, 3): the lowest point of each foot."""
+    foot_vel_w: Array
+    foot_height: Array
+    foot_load: Array
+    """(..., feet): the upward force, as a share of the robot's weight."""
+    collided: Array
+    """Whether a link other than a foot touches the terrain."""
+    swing: Array
+    """(..., feet): from `swing_progress`."""
+    time_in_air: Array | float = np.nan
+    """(..., feet): for how long each foot had been off the ground before this step."""
+    knee_gap: Array | float = np.nan
+    """The horizontal distance between a biped's knees."""
+
+    @property
+    def contact(self) -> Array:
+        return self.foot_load > TOUCHING
+
+
+def swing_progress(gait: Gait | None, feet: Sequence[str], time: Array) -> Array:
+    """(..., feet): how far each foot should be through its swing, from 0 to 1, and 0 in stance or with no gait."""
+    if gait is None:
+        return np.zeros((*time.shape, len(feet)))
+    touchdown, lift_off = np.array([gait.stance[foot] for foot in feet]).T
+    elapsed, length = (time[..., None] / gait.period - lift_off) % 1, (touchdown - lift_off) % 1
+    return np.asarray(np.divide(elapsed, length, out=np.zeros_like(elapsed), where=elapsed < length))
