@@ -51,7 +51,7 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
         raise SetupError(f"{path}: cannot read the {what}: {error.strerror}.") from None
 
 
-class _DataLoader(yaml.SafeLoader):
+class _DataLoader(yaml.CSafeLoader):
     """Reads any tag as plain data and `1e-3` as a number, and refuses a repeated key."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -77,7 +77,7 @@ _DataLoader.add_implicit_resolver(
 )
 
 
-def read_yaml(path: Path, what: str) -> dict[str, Any]:
+def read_yaml(path: Path, what: str, *, may_be_empty: bool = False) -> dict[str, Any]:
     """A YAML mapping as plain data. Nothing in the file is executed."""
     content = read_bytes(path, what, MAX_YAML_BYTES)
     try:
@@ -86,6 +86,8 @@ def read_yaml(path: Path, what: str) -> dict[str, Any]:
     except (yaml.YAMLError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<byte string>",', "at").split())
         raise SetupError(f"{path}: the {what} is not valid YAML: {problem}") from None
+    if data is None and may_be_empty:
+        return {}
     if not isinstance(data, dict):
         found = "nothing" if data is None else f"a {type(data).__name__}"
         raise SetupError(f"{path}: the {what} must hold `key: value` lines, but holds {found}.")
@@ -110,13 +112,13 @@ def _check_extent(content: bytes) -> None:
             raise ValueError(f"past the limit of {MAX_YAML_DEPTH} levels or {MAX_YAML_VALUES:,} values")
 
 
-def validate(schema: type[S], data: object, source: object) -> S:
+def validate(schema: type[S], data: object, source: object = None) -> S:
     """Check `data` against a schema, and say what is wrong in the file's own terms."""
     try:
         return schema.model_validate(data)
     except ValidationError as error:
         problems = dict.fromkeys(_explain(schema, problem) for problem in error.errors())
-        raise SetupError("\n".join(f"{source}: {problem}" for problem in problems)) from None
+        raise SetupError("\n".join(f"{source}: {problem}" if source else problem for problem in problems)) from None
 
 
 def _explain(schema: type[BaseModel], problem: Mapping[str, Any]) -> str:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.contract.schema import Contract, HeldJoint
+from harness.contract.values import Range
 from harness.errors import SetupError, unknown
 from harness.files import match_names, naming
 from harness.frames import Array
 from harness.robot import Robot
 
 FREE = HeldJoint(position=0, kp=0, kd=0)
+UNREACHED_SPEED = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +34,19 @@ class Wiring:
     physics_dt: float
     substeps: int
     """Physics steps in one control step."""
+    action_range: Array
+    """(2, actions): the lowest and the highest, in the order of the actions."""
+    target_range: Array
+    """(2, joints)"""
+    torque_speed: tuple[Array, Array] | None
+    """The knee and no-load speeds."""
+    extra_command: tuple[float, ...]
 
 
 def bind(contract: Contract, robot: Robot) -> Wiring:
     @contextmanager
     def blame(key: str) -> Iterator[None]:
-        with naming(f"{contract.source(key.partition('.')[0])}: {key}"):
+        with naming(f"{contract.source(key)}: {key}"):
             yield
 
     def spread(key: str, value: float | Sequence[float] | Mapping[str, float] | None, rest: Array) -> Array:
@@ -47,6 +56,11 @@ def bind(contract: Contract, robot: Robot) -> Wiring:
                 values[driven] = per_joint(value, contract.joints)
         return values
 
+    def limits(key: str, value: Range | Mapping[str, Range] | None) -> Array:
+        with blame(key):
+            stated = match_names(value if isinstance(value, Mapping) else {"*": value}, contract.joints, "joint")
+        return np.array([stated.get(name) or (-np.inf, np.inf) for name in contract.joints]).T
+
     with blame("joints"):
         driven = joint_indices(robot, contract.joints)
         held = _held_joints(contract, robot)
@@ -54,6 +68,16 @@ def bind(contract: Contract, robot: Robot) -> Wiring:
     with blame("control_hz"):
         substeps = _substeps(contract.control_dt, physics_dt)
     default_pose = spread("default_pose", contract.default_pose, np.array([joint.position for joint in held]))
+    target_range = np.tile([[-np.inf], [np.inf]], len(held))
+    target_range[:, driven] = limits("action.target_clip", contract.action.target_clip)
+    if contract.action.clip_to_joint_range:
+        target_range = target_range.clip(robot.joint_values("lower"), robot.joint_values("upper"))
+    torque_speed = None
+    if curve := contract.torque_speed:
+        knee = spread("torque_speed.knee", curve.knee, np.full(len(held), UNREACHED_SPEED))
+        torque_speed = knee, spread("torque_speed.no_load", curve.no_load, np.full(len(held), 2 * UNREACHED_SPEED))
+        if (knee >= torque_speed[1]).any():
+            raise SetupError(f"{contract.source('torque_speed')}: torque_speed: `knee` must be below `no_load`.")
     return Wiring(
         driven=driven,
         default_pose=default_pose,
@@ -65,6 +89,10 @@ def bind(contract: Contract, robot: Robot) -> Wiring:
         action_offset=spread("action.offset", contract.action.offset, default_pose),
         physics_dt=physics_dt,
         substeps=substeps,
+        action_range=limits("action.clip", contract.action.clip),
+        target_range=target_range,
+        torque_speed=torque_speed,
+        extra_command=contract.commands.extra,
     )
 
 

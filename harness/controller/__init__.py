@@ -1,7 +1,8 @@
 """The controller: a contract and a network. State goes in, and joint targets come out."""
 
 from harness.controller.controller import Controller, Decision
-from harness.controller.network import Network, load_network
+from harness.controller.loading import load_network
+from harness.controller.network import Network
 from harness.controller.observation import Observer
 from harness.controller.terms import TERMS, Inputs
 

@@ -1,16 +1,18 @@
 """One controller for every engine, rig and replay."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from harness.contract import Contract, bind
+from harness.controller.clip import Clip, read_clip
+from harness.controller.loading import load_network
 from harness.controller.network import Network
 from harness.controller.observation import Observer
+from harness.controller.ports import WiredNetwork
 from harness.controller.terms import Inputs
-from harness.errors import SetupError, unknown
+from harness.errors import SetupError
 from harness.files import naming
 from harness.frames import Array
 from harness.robot import Robot, State
@@ -34,88 +36,114 @@ class Decision:
 class Controller:
     """Runs a policy for a batch of trials, one on each of the given terrains."""
 
-    def __init__(self, contract: Contract, network: Network, robot: Robot, terrains: Sequence[Terrain]) -> None:
-        self._contract, self._network, self._robot, self._terrains = contract, network, robot, terrains
+    def __init__(
+        self,
+        contract: Contract,
+        network: Network,
+        robot: Robot,
+        terrains: Sequence[Terrain],
+        encoder: Network | None = None,
+    ) -> None:
+        """`encoder` is the contract's, if it is already loaded."""
+        self._contract, self._robot, self._terrains = contract, robot, terrains
         self.wiring = bind(contract, robot)
-        trials = len(terrains)
+        trials, source = len(terrains), contract.source("observation")
         self._steps = np.zeros(trials, dtype=int)
         self._raw, self._clipped, self._filtered = np.zeros((3, trials, len(contract.joints)))
-        self._joint_range = robot.joint_values("lower"), robot.joint_values("upper")
         self._command_range = contract.commands.bounds()
+        self._clip = _checked_clip(contract, network, robot)
+        self._start = np.zeros((trials, 7))
+        """The base's pose at each trial's first step, where its clip begins."""
         sample = self._inputs(at_rest(np.tile(self.wiring.default_pose, (trials, 1))), np.zeros((trials, 3)))
-        with naming(f"{contract.source('observation')}: observation"):
+        self.encoder: tuple[Observer, WiredNetwork] | None = None
+        if contract.encoder:
+            encoder = encoder or load_network(contract.encoder.file)
+            with naming(encoder.path):
+                observer = Observer(contract.encoder.observation, sample)
+                self.encoder = observer, WiredNetwork(encoder, observer, contract.source("encoder"), trials)
+            sample = replace(sample, encoded=np.zeros((trials, encoder.outputs[self.encoder[1].output].width)))
+        with naming(f"{source}: observation"):
             self.observer = Observer(contract.observation, sample)
+        self.inputs = sample
+        """What the terms read at the latest step."""
         with naming(network.path):
-            self._feedback = _feedback(contract, network)
-            self._input, self._output = self._find_ports()
-        self._memory = {name: np.zeros((trials, network.inputs[name].width)) for name in self._feedback}
+            self.network = WiredNetwork(
+                network,
+                self.observer,
+                source,
+                trials,
+                output=contract.action.output,
+                recurrent=contract.recurrent,
+                initial_state=contract.initial_state,
+                frame_input=contract.motion.input if contract.motion else None,
+            )
+            if (gives := network.outputs[self.network.output].width) != len(contract.joints):
+                raise SetupError(
+                    f"the network gives {gives} actions, but {contract.source('joints')} lists "
+                    f"{len(contract.joints)} joints."
+                )
 
     def reset(self, trials: Array) -> None:
         """Forget everything about these trials: clock, history, last action and recurrent state."""
-        for memory in (self._steps, self._raw, self._clipped, self._filtered, *self._memory.values()):
+        self._raw, self._clipped = self._raw.copy(), self._clipped.copy()  # earlier `inputs` hold them
+        for memory in (self._steps, self._raw, self._clipped, self._filtered):
             memory[trials] = 0
-        self.observer.reset(trials)
+        for observer, network in filter(None, [(self.observer, self.network), self.encoder]):
+            observer.reset(trials)
+            network.reset(trials)
 
     def step(self, state: State, command: Array) -> Decision:
-        """Decide from a (trials, ...) state and a (trials, 3) command."""
+        """Decide from a (trials, ...) state and a (trials, 3) command: `observe`, `infer`, then `decode`."""
+        observation = self.observe(state, command)
+        action = self.infer(observation)
+        valid = np.asarray(np.isfinite(action).all(axis=1))
+        usable = action if valid.all() else np.where(valid[:, None], action, 0)
+        return Decision(observation, action, self.decode(usable), valid)
+
+    def observe(self, state: State, command: Array) -> Array:
+        """Add a frame to the history, run the encoder if there is one, and return the observation."""
         if self._contract.commands.clamp:
             command = command.clip(*self._command_range)
-        observation = self.observer(self._inputs(state, command))
-        outputs = self._network({self._input: observation, **self._memory})
-        self._memory = {name: outputs[source] for name, source in self._feedback.items()}
-        action = outputs[self._output]
-        valid = np.asarray(np.isfinite(action).all(axis=1))
-        self._steps += 1
-        return Decision(observation, action, self._decode(np.where(valid[:, None], action, 0)), valid)
+        self.inputs = self._inputs(state, command)
+        if self.encoder:
+            observer, network = self.encoder
+            self.inputs = replace(self.inputs, encoded=network(observer(self.inputs), self._steps))
+        return self.observer(self.inputs)
 
-    def _inputs(self, state: State, command: Array) -> Inputs:
-        time = self._steps * self._contract.control_dt
-        return Inputs(self._robot, self.wiring, state, command, time, self._clipped, self._raw, self._terrains)
+    def infer(self, observation: Array) -> Array:
+        """The network alone: the raw action for a (trials, width) observation. Recurrent state moves on."""
+        return self.network(observation, self._steps)
 
-    def _decode(self, action: Array) -> Array:
+    def decode(self, action: Array) -> Array:
+        """End the control step: remember the action, and return the targets for all of the robot's joints."""
         rule, wiring = self._contract.action, self.wiring
+        self._steps += 1
         self._raw = action.astype(float)
-        self._clipped = self._raw if rule.clip is None else self._raw.clip(*rule.clip)
+        self._clipped = self._raw if rule.clip is None else self._raw.clip(*wiring.action_range)
         self._filtered = rule.filter * self._clipped + (1 - rule.filter) * self._filtered
         by_joint = np.zeros((len(action), len(wiring.kp)))
         by_joint[:, wiring.driven] = self._filtered
         target: Array = wiring.action_offset + wiring.action_scale * by_joint
-        return target.clip(*self._joint_range) if rule.clip_to_joint_range else target
+        return target.clip(*wiring.target_range) if rule.clip_to_joint_range or rule.target_clip else target
 
-    def _find_ports(self) -> tuple[str, str]:
-        """The observation's input and the action's output, checked against the contract's widths."""
-        network, contract = self._network, self._contract
-        inputs = [name for name in network.inputs if name not in self._feedback]
-        outputs = [name for name in network.outputs if name not in self._feedback.values()]
-        if len(inputs) != 1 or not outputs:
-            raise SetupError(
-                f"cannot tell the observation among the inputs {', '.join(network.inputs)}. Pair each state "
-                f"input with its output ({', '.join(network.outputs)}) as `recurrent: {{INPUT: OUTPUT}}`."
-            )
-        takes, built = network.inputs[inputs[0]].width, len(self.observer.layout)
-        if takes != built:
-            raise SetupError(
-                f"the network takes {takes} values, but the observation in {contract.source('observation')} "
-                f"has {built}: {self.observer.describe()}."
-            )
-        action = next((name for name in outputs if "action" in name.lower()), outputs[0])
-        if (gives := network.outputs[action].width) != len(contract.joints):
-            raise SetupError(
-                f"the network gives {gives} actions, but {contract.source('joints')} lists "
-                f"{len(contract.joints)} joints."
-            )
-        return inputs[0], action
+    def _inputs(self, state: State, command: Array) -> Inputs:
+        time, reference = self._steps * self._contract.control_dt, None
+        if self._clip:
+            self._start = np.where(self._steps[:, None] == 0, state.qpos[:, :7], self._start)
+            reference = self._clip.reference(self._clip.frame(self._steps), self._start)
+        actions = self._clipped, self._raw
+        return Inputs(self._robot, self.wiring, state, command, time, *actions, self._terrains, reference)
 
 
-def _feedback(contract: Contract, network: Network) -> dict[str, str]:
-    """Each recurrent input and its output. They pair by name, never by position."""
-    if contract.recurrent is None:
-        paired = {name: re.sub(r"_in$", "_out", name) for name in network.inputs if name.endswith("_in")}
-        return {name: source for name, source in paired.items() if source in network.outputs}
-    for name, source in contract.recurrent.items():
-        for kind, port, ports in (("input", name, network.inputs), ("output", source, network.outputs)):
-            if port not in ports:
-                raise SetupError(f"recurrent: {unknown(kind, port, ports)}")
-        if network.inputs[name].width != network.outputs[source].width:
-            raise SetupError(f"recurrent: {source} does not have the size of {name}.")
-    return contract.recurrent
+def _checked_clip(contract: Contract, network: Network, robot: Robot) -> Clip | None:
+    if contract.motion is None:
+        return None
+    with naming(network.path):
+        clip = read_clip(network, contract.motion)
+    with naming(f"{contract.source('motion')}: motion"):
+        first, *_ = (robot.frame(name) for name in contract.motion.bodies)
+        if first.link != 0:
+            raise SetupError(f"the first of `bodies` must be the base, {robot.links[0].name!r}.")
+        if (joints := clip.joint_pos.shape[1]) != len(contract.joints):
+            raise SetupError(f"the clip has {joints} joints, but the policy drives {len(contract.joints)}.")
+    return clip

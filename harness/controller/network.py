@@ -1,28 +1,16 @@
 """An exported network, run once for a whole batch of trials."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import lru_cache
-from hashlib import sha256
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
-from harness.errors import SetupError
-from harness.files import naming, read_bytes
 from harness.frames import Array
-
-MAX_POLICY_BYTES = 1_000_000_000
-DTYPES = {
-    "tensor(float)": "float32",
-    "tensor(double)": "float64",
-    "tensor(float16)": "float16",
-    "tensor(int32)": "int32",
-    "tensor(int64)": "int64",
-    "tensor(bool)": "bool",
-}
 
 
 @dataclass(frozen=True)
@@ -62,6 +50,12 @@ class Network:
     batched_graph: bytes
     inputs: dict[str, Port]
     outputs: dict[str, Port]
+    metadata: dict[str, str] = field(default_factory=dict)
+    initial_state: dict[str, Array] = field(default_factory=dict)
+    """The state inputs that do not start at zero."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -73,74 +67,47 @@ class Network:
         trials = len(next(iter(feeds.values())))
         return self._run_batch(feeds) if trials > 1 and self.batches(trials) else self._run_each(feeds)
 
+    def random_feeds(self, trials: int) -> dict[str, Array]:
+        """Seeded values for every input, to probe the network with."""
+        random = np.random.default_rng(0)
+        return {name: random.normal(size=(trials, port.width)) for name, port in self.inputs.items()}
+
     @lru_cache(maxsize=256)  # noqa: B019
     def batches(self, trials: int) -> bool:
         """Whether one call on this many trials gives exactly what the exported graph gives for each."""
-        random = np.random.default_rng(0)
-        feeds = {name: random.normal(size=(trials, port.width)) for name, port in self.inputs.items()}
+        feeds = self.random_feeds(trials)
         try:
-            together = self._run_batch(feeds)
+            together, alone = self._run_batch(feeds), self._run_each(feeds)
         except Exception:  # any graph with a batch of one built in; onnxruntime's errors share no base
             return False
-        alone = self._run_each(feeds)
         return all(np.array_equal(together[name], alone[name], equal_nan=True) for name in self.outputs)
+
+    # Held here, because finding a session by its graph compares megabytes.
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        return open_session(self.graph)
+
+    @cached_property
+    def _batched_session(self) -> onnxruntime.InferenceSession:
+        return open_session(self.batched_graph)
 
     def _run_batch(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
         trials = len(next(iter(feeds.values())))
         packed = {name: port.pack(feeds[name]) for name, port in self.inputs.items()}
-        results = zip(self.outputs.items(), _session(self.batched_graph).run(None, packed), strict=True)
+        results = zip(self.outputs.items(), self._batched_session.run(None, packed), strict=True)
         return {name: port.unpack(values, trials) for (name, port), values in results}
 
     def _run_each(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
         rows = [feeds[name].astype(port.dtype).reshape(-1, *port.shape) for name, port in self.inputs.items()]
-        run = _session(self.graph).run
+        run = self._session.run
         calls = [run(None, dict(zip(self.inputs, trial, strict=True))) for trial in zip(*rows, strict=True)]
         results = zip(self.outputs, zip(*calls, strict=True), strict=True)
         return {name: np.array(values).reshape(len(calls), -1) for name, values in results}
 
 
 @lru_cache(maxsize=8)
-def _session(graph: bytes) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def load_network(path: Path) -> Network:
-    content = read_bytes(path, "policy", MAX_POLICY_BYTES)
-    with naming(path):
-        try:
-            return _read_onnx(path, content)
-        except SetupError:
-            raise
-        except Exception as error:  # protobuf's and onnxruntime's errors share no base
-            reason = " ".join(str(error).split())[:300]
-            raise SetupError(f"not a whole ONNX model ({len(content):,} bytes): {reason}") from None
-
-
-def _read_onnx(path: Path, content: bytes) -> Network:
-    import onnx  # workers only run graphs, and start sooner without it
-
-    model = onnx.load_from_string(content)
-    onnx.load_external_data_for_model(model, str(path.parent))
-    graph = model.SerializeToString()
-    session = _session(graph)
-    inputs = {
-        node.name: Port(tuple(size if isinstance(size, int) else 1 for size in node.shape), DTYPES[node.type])
-        for node in session.get_inputs()
-    }
-    values = session.run(None, {name: np.zeros(port.shape, port.dtype) for name, port in inputs.items()})
-    names = [node.name for node in session.get_outputs()]
-    outputs = {name: Port(value.shape, value.dtype.name) for name, value in zip(names, values, strict=True)}
-    del model.graph.value_info[:]
-    for node in model.graph.output:
-        node.type.tensor_type.ClearField("shape")
-    for node in model.graph.input:
-        if port := inputs.get(node.name):
-            dimensions = node.type.tensor_type.shape.dim
-            if len(port.shape) < 2:
-                dimensions.insert(0, onnx.TensorShapeProto.Dimension())
-            dimensions[port.batch_axis].dim_param = "trials"
-    whole = content if len(graph) <= len(content) else graph  # the file's own hash, unless weights lie beside it
-    return Network(path, sha256(whole).hexdigest(), graph, model.SerializeToString(), inputs, outputs)

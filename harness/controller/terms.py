@@ -3,21 +3,26 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from harness import frames
 from harness.contract import Wiring
 from harness.contract.binding import joint_indices
+from harness.controller.clip import Reference
+from harness.errors import SetupError
 from harness.frames import Array
 from harness.registry import Registry
 from harness.robot import Robot, State
 from harness.robot.kinematics import Kinematics, Motion
 from harness.scenario import Terrain
 
-TERMS: Registry[Callable[..., Array]] = Registry("observation term", "harness.terms")
+TERMS: Registry[Callable[..., Array]] = Registry(
+    "observation term", "harness.terms", height_scan="harness.controller.height_scan:height_scan"
+)
+Axes = Literal["body", "world"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,10 @@ class Inputs:
     """After the contract's clip; zeros at the start."""
     last_raw_action: Array
     terrains: Sequence[Terrain]
+    reference: Reference | None = None
+    """The present frame of the clip that the policy tracks."""
+    encoded: Array | None = None
+    """The encoder's output."""
 
     def motion(self, body: str) -> Motion:
         """The pose and velocity of a body or site, of `base` or of `imu`."""
@@ -50,17 +59,27 @@ class Inputs:
 
 
 @TERMS.add("angular_velocity")
-def angular_velocity(inputs: Inputs, body: str = "base") -> Array:
+def angular_velocity(inputs: Inputs, body: str = "base", frame: Axes = "body") -> Array:
     """What a gyro on the body reads."""
     motion = inputs.motion(body)
-    return frames.rotate_inverse(motion.quat, motion.ang_vel)
+    return motion.ang_vel if frame == "world" else frames.rotate_inverse(motion.quat, motion.ang_vel)
 
 
 @TERMS.add("linear_velocity")
-def linear_velocity(inputs: Inputs, body: str = "base") -> Array:
-    """The velocity of the body's origin, in its own frame."""
+def linear_velocity(inputs: Inputs, body: str = "base", frame: Axes = "body", at_com: bool = False) -> Array:
+    """The velocity of the body's origin, or of its link's centre of mass."""
     motion = inputs.motion(body)
-    return frames.rotate_inverse(motion.quat, motion.lin_vel)
+    velocity = motion.lin_vel
+    if at_com:
+        link = inputs.robot.links[inputs.robot.frame(body).link]
+        velocity = inputs.motion(link.name).offset(link.com).lin_vel
+    return velocity if frame == "world" else frames.rotate_inverse(motion.quat, velocity)
+
+
+@TERMS.add("orientation")
+def orientation(inputs: Inputs, order: Literal["wxyz", "xyzw"], body: str = "base") -> Array:
+    """The body's quaternion in the world."""
+    return np.roll(inputs.motion(body).quat, 0 if order == "wxyz" else -1, axis=1)
 
 
 @TERMS.add("gravity")
@@ -76,9 +95,16 @@ def euler_angles(inputs: Inputs, body: str = "base") -> Array:
 
 
 @TERMS.add("command")
-def command(inputs: Inputs) -> Array:
-    """vx, vy and yaw rate."""
-    return inputs.command
+def command(inputs: Inputs, size: Annotated[int, Field(ge=3)] = 3) -> Array:
+    """vx, vy and yaw rate, followed by the contract's `commands.extra` if `size` is more than 3."""
+    if size == 3:
+        return inputs.command
+    if len(inputs.wiring.extra_command) != size - 3:
+        raise SetupError(
+            f"the policy takes {size} command values, and only vx, vy and yaw rate are known. Give the other "
+            f"{size - 3}, such as a height, as `commands: {{extra: [{', '.join(['VALUE'] * (size - 3))}]}}`."
+        )
+    return np.hstack([inputs.command, constant(inputs, inputs.wiring.extra_command)])
 
 
 @TERMS.add("joint_position")
@@ -123,3 +149,40 @@ def clock(
 def constant(inputs: Inputs, value: tuple[float, ...]) -> Array:
     """Fixed numbers, such as gait parameters or a height command."""
     return np.tile(value, (len(inputs.time), 1))
+
+
+@TERMS.add("encoder_output")
+def encoder_output(inputs: Inputs) -> Array:
+    """What the contract's `encoder` gives."""
+    if inputs.encoded is None:
+        raise SetupError("it belongs in the policy's observation, in a contract with an `encoder`.")
+    return inputs.encoded
+
+
+@TERMS.add("reference_joints")
+def reference_joints(inputs: Inputs) -> Array:
+    """The clip's joint positions, and then its joint speeds."""
+    reference = _reference(inputs)
+    return np.hstack([reference.joint_pos, reference.joint_vel])
+
+
+@TERMS.add("anchor_position")
+def anchor_position(inputs: Inputs) -> Array:
+    """Where the clip has the anchor, as seen from the robot's."""
+    reference = _reference(inputs)
+    own = inputs.motion(reference.anchor)
+    return frames.rotate_inverse(own.quat, reference.anchor_pos_w - own.pos)
+
+
+@TERMS.add("anchor_orientation")
+def anchor_orientation(inputs: Inputs) -> Array:
+    """The first two columns of the rotation from the robot's anchor to the clip's, row by row."""
+    reference = _reference(inputs)
+    relative = frames.multiply(frames.conjugate(inputs.motion(reference.anchor).quat), reference.anchor_quat_w)
+    return frames.to_matrix(relative)[..., :2].reshape(-1, 6)
+
+
+def _reference(inputs: Inputs) -> Reference:
+    if inputs.reference is None:
+        raise SetupError("it needs a clip inside the graph, and `motion` in the contract.")
+    return inputs.reference

@@ -31,16 +31,25 @@ def simulate(
     traces: dict[int, Trace] = {}
     for divisor in {trial.step_divisor for trial in trials}:
         chosen = {index: trial for index, trial in enumerate(trials) if trial.step_divisor == divisor}
-        physics = Physics(subject.wiring.physics_dt / divisor, subject.wiring.torque_limit, subject.contract.pd)
+        physics = physics_of(subject, divisor)
         worlds = [World(trial.terrain, trial.variations) for trial in chosen.values()]
         with ENGINES[engine](subject.robot, physics, worlds) as simulator:
             traces |= zip(chosen, _Loop(subject, engine, simulator, list(chosen.values())).run(watch), strict=True)
     return [traces[index] for index in range(len(trials))]
 
 
+def physics_of(subject: Subject, step_divisor: int = 1) -> Physics:
+    """The step, the PD law and the motors that the contract asks for."""
+    wiring = subject.wiring
+    dt = wiring.physics_dt / step_divisor
+    return Physics(dt, wiring.torque_limit, subject.contract.pd, torque_speed=wiring.torque_speed)
+
+
 def start_state(subject: Subject, trials: Sequence[Trial]) -> State:
-    """At rest on the ground in the default pose. Every trial but the first has seeded joint noise."""
-    robot, pose = subject.robot, subject.wiring.default_pose
+    """At rest in the default pose, or in a clip's first frame. Every trial but the first has seeded joint noise."""
+    robot, pose, clip = subject.robot, subject.wiring.default_pose.copy(), subject.clip
+    if clip:
+        pose[subject.wiring.driven] = clip.joint_pos[0]
     noise = np.array([trial.random("start").uniform(-1, 1, len(pose)) for trial in trials])
     noise *= [[trial.variations.joint_noise * (trial.index > 0)] for trial in trials]
     lower, upper = (
@@ -49,6 +58,8 @@ def start_state(subject: Subject, trials: Sequence[Trial]) -> State:
     )
     headings = np.array([trial.variations.heading for trial in trials])
     state = standing(robot, np.clip(pose + noise, lower, upper), headings)
+    if clip:
+        clip.launch(state, subject.wiring.driven)
     for position, trial in zip(state.base_pos_w, trials, strict=True):
         position[2] += trial.terrain.height(position)
     return state
@@ -57,6 +68,7 @@ def start_state(subject: Subject, trials: Sequence[Trial]) -> State:
 class _Loop:
     def __init__(self, subject: Subject, name: str, engine: Engine, trials: Sequence[Trial]) -> None:
         self._subject, self._engine, self._trials = subject, engine, trials
+        self._clip = subject.clip
         dt, physics_dt = subject.contract.control_dt, engine.physics.dt
         self._substeps = round(dt / physics_dt)
         self._rows = np.array([row_at(trial.seconds, dt) for trial in trials])
@@ -68,7 +80,7 @@ class _Loop:
         self._sensors = Sensors(trials, engine.state, rows, physics_dt)
         self._pilot = Pilot(subject, trials)
         self._link = TargetLink(trials, subject.wiring.default_pose, rows, self._substeps, physics_dt)
-        self._recorder = Recorder(subject, name, rows)
+        self._recorder = Recorder(subject, name, engine.physics, rows)
         self._events: dict[int, list[tuple[int, object]]] = defaultdict(list)
         self._on_terrain: dict[Terrain, list[int]] = defaultdict(list)
         for index, trial in enumerate(trials):
@@ -102,7 +114,7 @@ class _Loop:
         self._recorder.record(row, state, command, decision, steps)
         reasons = {  # the last that applies is the one recorded
             Ending.ARRIVED: self._operator.arrived,
-            Ending.FELL: self._has_fallen(engine.state),
+            Ending.FELL: self._has_fallen(engine.state, row + 1),
             Ending.INVALID_ACTION: ~decision.valid,
             Ending.DIVERGED: steps.diverged,
         }
@@ -116,11 +128,16 @@ class _Loop:
         velocity[index] = frames.rotate(facing, np.array([*push.velocity, 0.0]))
         self._engine.push(velocity)
 
-    def _has_fallen(self, state: State) -> Array:
+    def _has_fallen(self, state: State, row: int) -> Array:
         height = state.base_pos_w[:, 2].copy()
         for terrain, trials in self._on_terrain.items():
             if terrain.shapes:
                 height[trials] -= terrain.height(state.base_pos_w[trials])
-        too_low = height < FALLEN_HEIGHT * self._subject.standing_height
-        fallen: Array = too_low | (frames.tilt(state.base_quat_w) > FALLEN_TILT)
+        meant_height, meant_tilt = self._subject.standing_height, 0.0
+        if clip := self._clip:  # a crouch or a cartwheel that the clip asks for is no fall
+            frame = clip.frame(row)
+            meant_height = min(meant_height, clip.body_pos_w[frame, 0, 2])
+            meant_tilt = float(frames.tilt(clip.body_quat_w[frame, 0]))
+        too_low = height < FALLEN_HEIGHT * meant_height
+        fallen: Array = too_low | (np.abs(frames.tilt(state.base_quat_w) - meant_tilt) > FALLEN_TILT)
         return fallen

@@ -4,11 +4,12 @@ import numpy as np
 
 from harness import frames
 from harness.controller import Decision
-from harness.engines import Steps
+from harness.engines import Physics, Steps
 from harness.frames import Array
 from harness.robot import State
 from harness.robot.kinematics import Kinematics
 from harness.rollout.subject import Subject
+from harness.rollout.tracking import tracking_channels
 from harness.scenario import Trial
 from harness.trace import Ending, Trace, TraceInfo
 from harness.trace.trace import JointInfo
@@ -17,8 +18,8 @@ AT_LIMIT = 0.999
 
 
 class Recorder:
-    def __init__(self, subject: Subject, engine: str, rows: int) -> None:
-        self._subject, self._engine, self._rows = subject, engine, rows
+    def __init__(self, subject: Subject, engine: str, physics: Physics, rows: int) -> None:
+        self._subject, self._engine, self._physics, self._rows = subject, engine, physics, rows
         self._feet = list(subject.robot.feet)
         self._joints = _joint_infos(subject)
         self._buffers: dict[str, Array] = {}
@@ -28,6 +29,10 @@ class Recorder:
         torque, speed, force = steps.torque, steps.state.joint_vel, steps.contact_force
         effort, count = np.abs(torque), torque.shape[1]
         squared_force = force[..., 0] ** 2 + force[..., 1] ** 2 + force[..., 2] ** 2
+        limit = self._physics.torque_limit
+        if self._physics.torque_speed:
+            least, most = self._physics.torque_range(np.hstack([state.joint_vel[:, None], speed[:, :-1]]))
+            limit = np.where(torque < 0, -least, most)
         values = {
             "qpos": state.qpos,
             "qvel": state.qvel,
@@ -37,7 +42,7 @@ class Recorder:
             "torque": torque.sum(axis=1) / count,
             "torque_rms": np.sqrt((torque * torque).sum(axis=1) / count),
             "torque_peak": effort.max(axis=1),
-            "saturation": (effort >= AT_LIMIT * self._subject.wiring.torque_limit).sum(axis=1) / count,
+            "saturation": (effort >= AT_LIMIT * limit).sum(axis=1) / count,
             "joint_speed_peak": np.abs(speed).max(axis=1),
             "power_peak": np.maximum(torque * speed, 0).sum(axis=2).max(axis=1),
             "contact_force_peak": np.sqrt(squared_force.max(axis=1)),
@@ -69,6 +74,8 @@ class Recorder:
             "foot_vel_w": foot_vel,
             "foot_height": foot_pos[..., 2] - trial.terrain.height(foot_pos),
         }
+        if subject.clip:
+            derived |= tracking_channels(subject, subject.clip, state)
         info = TraceInfo(
             trial=trial,
             engine=self._engine,

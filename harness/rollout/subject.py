@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.contract import Contract, Wiring, bind, load_contract
+import numpy as np
+
+from harness.contract import Contract, Export, Wiring, bind, resolve
 from harness.controller import Controller, Network, load_network
+from harness.controller.clip import Clip, read_clip
 from harness.errors import SetupError
-from harness.robot import Robot, load_robot, read_robot_spec
+from harness.robot import Robot, read_robot_spec
 from harness.robot.kinematics import standing
 from harness.scenario import Terrain
 
@@ -31,7 +34,27 @@ class Subject:
             )
 
     def controller(self, terrains: Sequence[Terrain]) -> Controller:
-        return Controller(self.contract, self.network, self.robot, terrains)
+        return Controller(self.contract, self.network, self.robot, terrains, self.encoder)
+
+    @cached_property
+    def encoder(self) -> Network | None:
+        return load_network(self.contract.encoder.file) if self.contract.encoder else None
+
+    @property
+    def clip(self) -> Clip | None:
+        """The motion that the policy tracks, if it tracks one."""
+        return read_clip(self.network, self.contract.motion) if self.contract.motion else None
+
+    @property
+    def clip_seconds(self) -> float | None:
+        return None if self.clip is None else len(self.clip) * self.contract.control_dt
+
+    @cached_property
+    def takes_commands(self) -> bool:
+        """Whether the velocity command reaches the network, through whatever term."""
+        state = standing(self.robot, np.tile(self.wiring.default_pose, (2, 1)))
+        backward, forward = self.controller([Terrain()] * 2).observe(state, np.array([[-1.0] * 3, [1.0] * 3]))
+        return not np.array_equal(backward, forward)
 
     @cached_property
     def wiring(self) -> Wiring:
@@ -46,10 +69,13 @@ class Subject:
 def load_subject(policy: Path | str, contract: Path | str | None = None, robot: Path | str | None = None) -> Subject:
     """Read and check everything that `--policy`, `--contract` and `--robot` name."""
     network = load_network(Path(policy))
-    resolved = load_contract(Path(policy), contract)
-    stated = resolved.robot.overridden_by(read_robot_spec(Path(robot))) if robot else resolved.robot
-    body = load_robot(stated)
+    resolved, body = resolve(_export(network), contract, read_robot_spec(Path(robot)) if robot else None)
     companion = None
     if resolved.companion:
-        companion = Subject(load_network(resolved.companion), load_contract(resolved.companion), body)
+        other = load_network(resolved.companion)
+        companion = Subject(other, resolve(_export(other), None, resolved.robot)[0], body)
     return Subject(network, resolved, body, companion)
+
+
+def _export(network: Network) -> Export:
+    return Export(network.path, network.metadata, lambda: network(network.random_feeds(2)))

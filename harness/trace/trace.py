@@ -122,6 +122,12 @@ class Trace:
     """(rows, feet, 3): the velocity of that point of the foot."""
     foot_height = _Channel()
     """(rows, feet): above the ground beneath it."""
+    reference_joint_pos = _Channel()
+    """(rows, joints): the clip's, for a policy that tracks one; the default pose at joints that it does not drive."""
+    body_error = _Channel()
+    """(rows, tracked bodies): the distance from the clip, once that is moved to the anchor's xy and yaw."""
+    anchor_error = _Channel()
+    """(rows,): the anchor's distance from the clip, which stays where the trial started."""
 
     def __len__(self) -> int:
         return len(self.joint_pos)

@@ -1,0 +1,67 @@
+"""Find the files that describe a policy, in it and beside it."""
+
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from harness.contract.partial import Values
+from harness.contract.readers import READERS, Export, Reader
+from harness.errors import SetupError
+from harness.files import read_yaml
+
+FOLDERS = (".", "params", "../params", "../io_descriptors")
+MAX_NEIGHBOURS = 200
+
+
+@dataclass(frozen=True)
+class Config:
+    """A file in another stack's format."""
+
+    path: Path
+    data: Values
+    reader: Reader
+
+
+def recognise(path: Path, data: Values) -> Config | None:
+    readers = (READERS[name] for name in READERS.names())
+    return next((Config(path, data, reader) for reader in readers if reader.recognises(data)), None)
+
+
+def contract_path(policy: Path) -> Path:
+    """Where the policy's own contract lies, or should: NAME.yaml, unless its exporter took that name."""
+    plain, longer = (policy.with_suffix(suffix) for suffix in (".yaml", ".contract.yaml"))
+    if longer.exists() or (plain.exists() and recognise(plain, read_yaml(plain, "contract"))):
+        return longer
+    return short if not plain.exists() and (short := policy.with_suffix(".yml")).exists() else plain
+
+
+def find_configs(export: Export) -> tuple[list[list[Config]], list[str]]:
+    """The configs that may be this policy's, a list for each format, best first; and why some files were skipped."""
+    configs, problems = [recognise(export.path, dict(export.metadata))], []
+    for path in _neighbours(export.path):
+        try:
+            configs.append(recognise(path, read_yaml(path, "config")))
+        except SetupError as error:
+            problems.append(str(error))
+    formats = [[c for c in configs if c and c.reader is READERS[name]] for name in READERS.names()]
+    return [_belonging(found, export.path) for found in formats if found], problems
+
+
+def _neighbours(policy: Path) -> list[Path]:
+    home = policy.absolute().parent
+    paths = [
+        path
+        for folder in FOLDERS
+        for path in sorted((policy.parent / folder).glob("*.y*ml"))[:MAX_NEIGHBOURS]
+        if not path.name.startswith(".")
+    ]
+    paths.append(policy.parent / "../../deploy_mujoco/configs" / f"{home.name}.yaml")  # unitree_rl_gym's layout
+    return list({path.resolve(): path for path in reversed(paths) if path.is_file()}.values())[::-1]
+
+
+def _belonging(configs: list[Config], policy: Path) -> list[Config]:
+    """Among files of one format, those that carry or name the policy's name, if any do."""
+
+    def names_it(config: Config) -> bool:
+        return PureWindowsPath(str(config.reader.policy_name(config.data))).stem == policy.stem
+
+    return [c for c in configs if c.path.stem == policy.stem] or list(filter(names_it, configs)) or configs
