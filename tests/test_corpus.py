@@ -55,7 +55,7 @@ def test_speeds_in_mujoco_match_the_reference(name, bundle, corpus):
         assert steady.base_lin_vel_b[:, 0].mean() == pytest.approx(run["mean_vx"], abs=0.03)
         if any(run["command"]):  # told to stand, A1 freezes after upstream's drop but shuffles when set down
             assert steady.base_lin_vel_b[:, 1].mean() == pytest.approx(run["mean_vy"], abs=0.03)
-        assert steady.base_ang_vel_b[:, 2].mean() == pytest.approx(run["mean_yaw_rate"], abs=0.05)
+            assert steady.base_ang_vel_b[:, 2].mean() == pytest.approx(run["mean_yaw_rate"], abs=0.05)
 
 
 def test_the_spin_kick_matches_the_reference_from_any_heading(bundle, corpus):

@@ -108,7 +108,8 @@ def read(data: Values, context: Context) -> Values:
         if action.use_default_offset:
             offset = {name: pose[name] for name in chosen}
         rule["offset"] |= dict.fromkeys(chosen, 0.0) | offset
-        rule["target_clip"] |= managers.finite_ranges(expand(action.clip, chosen))
+        clip: dict[str, tuple[float, float]] = expand(action.clip, chosen)
+        rule["target_clip"] |= managers.finite_ranges(clip)
     ordered = all(action.of(names)[1] for action in actions)
     driven = list(rule["scale"] if ordered else context.stated_joints or rule["scale"])
     if not driven or set(driven) != set(rule["scale"]):
