@@ -10,6 +10,5 @@ ENGINES: Registry[type[Engine]] = Registry(
     mujoco="harness.engines.mujoco:MuJoCo",
     pybullet="harness.engines.pybullet:PyBullet",
 )
-DEFAULT_ENGINES = ("mujoco", "pybullet")
 
-__all__ = ["DEFAULT_ENGINES", "ENGINES", "Engine", "JointCommand", "Physics", "Steps", "World"]
+__all__ = ["ENGINES", "Engine", "JointCommand", "Physics", "Steps", "World"]

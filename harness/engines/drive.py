@@ -20,10 +20,7 @@ class Drive:
         self._stiffness = robot.joint_values("stiffness")
         self._preload = self._stiffness * robot.joint_values("spring_rest")
         self._has_springs = self._stiffness.any()
-        if physics.pd == "implicit":
-            implicit = self._kd + self._damping
-        else:
-            implicit = self._damping * robot.implicit_damping
+        implicit = self._kd + self._damping if physics.pd == "implicit" else self._damping * robot.implicit_damping
         self.extra_armature: Array = physics.dt * implicit
         """Damping taken implicitly equals explicit damping on a joint with this much more inertia."""
 

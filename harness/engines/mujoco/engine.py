@@ -54,8 +54,13 @@ class MuJoCo(Engine):
 
     def _step(self, command: JointCommand, trials: Array, result: Steps) -> None:
         bias = command.bias(result.torque.shape[1])
-        for group in self._groups:
-            group.step(command, bias, trials, result)
+        handler = mujoco.get_mju_user_warning()
+        mujoco.set_mju_user_warning(str)  # `diverged` carries warnings; unhandled, they go to a file in the cwd
+        try:
+            for group in self._groups:
+                group.step(command, bias, trials, result)
+        finally:
+            mujoco.set_mju_user_warning(handler)
 
 
 class _Group:
@@ -144,7 +149,7 @@ class _Group:
         result.torque[trials] = recorded["actuator_force"]
         forces = recorded["sensordata"].reshape(len(sims), steps, -1, 3)[:, :, : len(self._sensed)]
         if "cfrc_int" in recorded:
-            forces = _balanced(forces, unexplained=recorded["cfrc_int"][:, :, 1, 5])
+            forces = _balanced(forces, unexplained=recorded["cfrc_int"][:, :, 1, 3:])
         result.contact_force[trials[:, None], :, self._sensed] = forces.swapaxes(1, 2)
         result.diverged[trials] = self.batch.warning[sims, :, 1].any(axis=1)
 
@@ -155,12 +160,11 @@ class _Group:
 
 
 def _balanced(forces: Array, unexplained: Array) -> Array:
-    """Scale contact forces until they account for the robot's vertical acceleration.
+    """Correct contact forces, each by its share of the load, until they account for the robot's acceleration.
 
     A solver that stops early reports forces that it never applied: twice the weight, on average, at one
-    iteration. `unexplained` is the upward force that the base's free joint would have to supply.
+    iteration. `unexplained` is the force that the base's free joint would have to supply.
     """
-    reported = forces[..., 2].sum(axis=2)
-    scale = np.maximum(1 + unexplained / np.maximum(reported, 1.0), 1e-3)
-    balanced: Array = forces * scale[..., None, None]
+    size = np.abs(forces).sum(axis=3, keepdims=True)
+    balanced: Array = forces + unexplained[:, :, None] * size / np.maximum(size.sum(axis=2, keepdims=True), 1e-9)
     return balanced

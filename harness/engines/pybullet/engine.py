@@ -1,16 +1,21 @@
 """PyBullet, on a model generated from the compiled robot."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from harness.engines.base import Engine, JointCommand, Physics, Steps
-from harness.engines.pybullet.client import Client
 from harness.engines.world import World
 from harness.frames import Array
 from harness.robot import Robot
+
+if TYPE_CHECKING:
+    from harness.engines.pybullet.client import Client
 
 MAX_LINKS = 127
 """Bullet's limit, which each joint's rotor counts towards."""
@@ -54,6 +59,9 @@ class PyBullet(Engine):
         return np.array(pos), np.array(quat)
 
     def _reset(self, trials: Array) -> None:
+        with _no_stderr():  # PyBullet prints its build time
+            from harness.engines.pybullet.client import Client
+
         with TemporaryDirectory(prefix="harness-") as folder:
             for trial in trials.tolist():
                 if trial in self._clients:  # a fresh client remembers no contacts
@@ -81,3 +89,15 @@ class PyBullet(Engine):
     def close(self) -> None:
         while self._clients:
             self._clients.popitem()[1].close()
+
+
+@contextmanager
+def _no_stderr() -> Iterator[None]:
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

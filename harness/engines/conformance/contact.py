@@ -1,0 +1,96 @@
+"""Checks of contact with the terrain."""
+
+import numpy as np
+
+from harness.engines.base import Engine, JointCommand, Physics
+from harness.engines.conformance import oracles
+from harness.engines.conformance.bench import DT, Agreement, check, command, model_check, specimen, start
+from harness.engines.conformance.dynamics import ALTERED
+from harness.engines.world import World
+from harness.frames import GRAVITY, UP
+from harness.robot import Robot, State
+from harness.robot.kinematics import Kinematics, standing
+from harness.scenario import Box, Cylinder, Terrain, Variations
+
+PEDESTALS = (Terrain((Box((0, 0, 0.1), (2, 2, 0.2), yaw=0.3),)), Terrain((Cylinder((0, 0, 0.15), 1.0, 0.3),)))
+
+
+def _upright(robot: Robot, height: float = 0.0) -> State:
+    state = standing(robot, np.clip(0, robot.joint_values("lower"), robot.joint_values("upper")))
+    state.base_pos_w[2] += height
+    return state
+
+
+def _stiff(robot: Robot) -> JointCommand:
+    is_slide = np.array([joint.kind == "slide" for joint in robot.joints])
+    return command(robot, kp=np.where(is_slide, 20_000, 200), kd=np.where(is_slide, 200, 3))
+
+
+@model_check
+def total_mass(engine: type[Engine], robot: Robot) -> Agreement:
+    """In a landing, the contact forces' impulse is the robot's mass times its change in velocity."""
+    state, steps, links = _upright(robot), 200, ALTERED.links(robot)
+    state.base_lin_vel_w[:] = 0.3, -0.2, -0.5
+    with start(engine, robot, state, ALTERED) as simulator:
+        impulse = simulator.step(command(robot, 40, 0, state.joint_pos), steps).contact_force.sum(axis=(0, 1, 2)) * DT
+        _, velocity = oracles.centre_of_mass(robot, links, simulator.state[0])
+    change = velocity - state.base_lin_vel_w + UP * GRAVITY * steps * DT
+    return Agreement.relative(impulse, sum(link.mass for link in links) * change, 0.02)
+
+
+@check
+def standing_force(engine: type[Engine]) -> Agreement:
+    """Standing, the feet alone carry the weight."""
+    robot = specimen("crawler")
+    with start(engine, robot, _upright(robot), ALTERED) as simulator:
+        force = simulator.step(_stiff(robot), 1000).contact_force[0, -200:].mean(axis=0)
+    weight = sum(link.mass for link in ALTERED.links(robot)) * GRAVITY
+    return Agreement.relative([force[list(robot.feet)].sum(axis=0), force.sum(axis=0)], [UP * weight] * 2, 0.01)
+
+
+@check
+def rests_on_terrain(engine: type[Engine]) -> Agreement:
+    """Trials of one batch rest on a box, a cylinder and the plane; so does a foot that collides through a pair."""
+    errors = []
+    for robot in specimen("crawler"), specimen("paired_block"):
+        heights, worlds = np.array([0.2, 0.3, 0.0]), [*map(World, PEDESTALS), World()]
+        states, hold = [_upright(robot, height) for height in heights], _stiff(robot)
+        with engine(robot, Physics(DT, np.full(len(robot.joints), np.inf)), worlds) as simulator:
+            simulator.reset(State(np.array([s.qpos for s in states]), np.array([s.qvel for s in states])))
+            simulator.step(JointCommand(hold.position, hold.kp.repeat(3, 0), hold.kd.repeat(3, 0)), 500)
+            kinematics = Kinematics(robot, simulator.state)
+            errors += [kinematics.lowest_point(foot)[0][:, 2] - heights for foot in robot.feet]
+    return Agreement.of(errors, 0, 0.003, "m")
+
+
+@check
+def sliding_friction(engine: type[Engine]) -> Agreement:
+    """A block slows at mu g, whether mu is its own or the trial's, by priority or by pair, on any terrain."""
+    measured, expected = [], []
+    for robot in specimen("block"), specimen("paired_block"):
+        for friction, terrain, height in ((None, Terrain(), 0), (0.15, Terrain(), 0), (0.7, PEDESTALS[0], 0.2)):
+            world = World(terrain, Variations(friction=friction))
+            with start(engine, robot, _upright(robot, height), world) as simulator:
+                simulator.step(command(robot), 200)
+                origin, speed = simulator.state.base_pos_w[0, 0], 1.2
+                simulator.push(np.array([[speed, 0, 0]]))
+                simulator.step(command(robot), 1000)
+                measured.append(speed**2 / (2 * GRAVITY * (simulator.state.base_pos_w[0, 0] - origin)))
+            expected.append(friction or 0.4)
+    return Agreement.of(np.divide(measured, expected), 1, 0.05, "%")
+
+
+@check
+def identical_repeat(engine: type[Engine]) -> Agreement:
+    """A trial gives the same bits alone, among other trials, and after a reset."""
+    robot, random = specimen("crawler"), np.random.default_rng(0)
+    hold, targets, state = _stiff(robot), random.uniform(-0.05, 0.05, (300, len(robot.joints))), _upright(robot)
+    runs = []
+    for worlds in [World()], [ALTERED, World(PEDESTALS[0]), World(variations=Variations(friction=0.3)), World()]:
+        count = len(worlds)
+        with engine(robot, Physics(DT, np.full(len(robot.joints), 50.0)), worlds) as simulator:
+            for _ in range(2):
+                simulator.reset(State(np.tile(state.qpos, (count, 1)), np.tile(state.qvel, (count, 1))))
+                steps = simulator.step(JointCommand(targets, hold.kp.repeat(count, 0), hold.kd.repeat(count, 0)), 300)
+                runs.append(np.hstack([steps.state.qpos[-1].ravel(), steps.contact_force[-1].ravel()]))
+    return Agreement.of(runs, runs[0], 0, "")

@@ -1,0 +1,47 @@
+"""Rigid-body mechanics from the robot's description and its kinematics alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harness import frames
+from harness.frames import Array
+from harness.robot import Link, Robot, State
+from harness.robot.kinematics import Kinematics, Motion, at_rest
+
+
+def centres(robot: Robot, links: Sequence[Link], state: State) -> list[Motion]:
+    """The motion of each link's principal axes, at its centre of mass."""
+    kinematics = Kinematics(robot, state)
+    return [kinematics.link(index).offset(link.com, link.inertia_quat) for index, link in enumerate(links)]
+
+
+def centre_of_mass(robot: Robot, links: Sequence[Link], state: State) -> tuple[Array, Array]:
+    """The whole robot's position and velocity."""
+    motions, masses = centres(robot, links, state), [link.mass for link in links]
+    return (
+        np.average([motion.pos for motion in motions], axis=0, weights=masses),
+        np.average([motion.lin_vel for motion in motions], axis=0, weights=masses),
+    )
+
+
+def mass_matrix(robot: Robot, links: Sequence[Link], armature: Array, state: State) -> Array:
+    """From the kinetic energy: move each degree of freedom alone, and see how every link moves."""
+    size = state.qvel.shape[-1]
+    matrix = np.diag(np.concatenate([np.zeros(6), armature]))
+    unit_speeds = State(np.tile(state.qpos, (size, 1)), np.eye(size))
+    for link, motion in zip(links, centres(robot, links, unit_speeds), strict=True):
+        spin = frames.rotate_inverse(motion.quat, motion.ang_vel)
+        matrix += link.mass * motion.lin_vel @ motion.lin_vel.T + spin * link.inertia @ spin.T
+    return matrix
+
+
+def aloft(robot: Robot, seed: int = 0) -> State:
+    """At rest far above the ground, turned at random, in a pose inside the limits and clear of self-contact."""
+    random = np.random.default_rng(seed)
+    lower, upper = robot.joint_values("lower"), robot.joint_values("upper")
+    inset = np.minimum(0.15, (upper - lower) / 3)
+    state = at_rest(np.clip(0, lower + inset, upper - inset) + random.uniform(-0.3, 0.3, len(lower)) * inset)
+    state.base_pos_w[:] = 0.3, -0.2, 20.0
+    state.base_quat_w[:] = (quat := random.normal(size=4)) / np.linalg.norm(quat)
+    return state

@@ -1,0 +1,25 @@
+import pytest
+
+from harness.engines import ENGINES
+from harness.engines.conformance import CHECKS, MODEL_CHECKS, specimen
+
+
+@pytest.fixture(params=["mujoco", "pybullet"])
+def engine(request):
+    return ENGINES[request.param]
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_engine_agrees_with_the_oracle(engine, name):
+    assert CHECKS[name](engine)
+
+
+@pytest.mark.parametrize("name", MODEL_CHECKS)
+def test_engine_holds_an_awkward_robot(engine, name):
+    assert MODEL_CHECKS[name](engine, specimen("crawler"))
+
+
+@pytest.mark.parametrize("name", MODEL_CHECKS)
+@pytest.mark.parametrize("bundle_name", ["playground_g1", "playground_go1", "humanoid_gym_xbot"])
+def test_engine_holds_a_public_robot(engine, name, bundle, bundle_name):
+    assert MODEL_CHECKS[name](engine, bundle(bundle_name).robot)
