@@ -2,7 +2,7 @@
 
 from harness.scenario.events import Command, Push, Switch
 from harness.scenario.scenario import Scenario, Trial
-from harness.scenario.tasks import Follow, Stand, Walk
+from harness.scenario.tasks import Follow, Stand, Track, Walk
 from harness.scenario.terrain import Box, Cylinder, Terrain
 from harness.scenario.variations import Uniform, Variations
 
@@ -16,6 +16,7 @@ __all__ = [
     "Stand",
     "Switch",
     "Terrain",
+    "Track",
     "Trial",
     "Uniform",
     "Variations",

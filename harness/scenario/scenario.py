@@ -12,7 +12,7 @@ import numpy as np
 
 from harness.errors import SetupError, unknown
 from harness.scenario.events import Command, Push, Switch
-from harness.scenario.tasks import Follow, Walk
+from harness.scenario.tasks import Follow, Track, Walk
 from harness.scenario.terrain import FLAT, Terrain
 from harness.scenario.variations import Uniform, Value, Variations, check_range
 
@@ -27,7 +27,7 @@ class Trial:
     """The digest of the scenario that it was drawn from."""
     seed: int
     index: int
-    task: Walk | Follow
+    task: Walk | Track | Follow
     seconds: float
     terrain: Terrain
     events: tuple[Push[float] | Command[float] | Switch[float], ...]
@@ -81,8 +81,8 @@ class Scenario:
         rounded = json.loads(
             json.dumps(asdict(self)), parse_int=float, parse_float=lambda text: round(float(text), 9) + 0.0
         )
-        defaults = asdict(Variations[float]())  # left out, so that adding a variation keeps every digest
-        rounded["variations"] = {k: v for k, v in rounded["variations"].items() if v != defaults[k]}
+        # Defaults are left out, so that a new kind of variation changes no digest.
+        rounded["variations"] = {name: rounded["variations"][name] for name in self.variations.stated()}
         return sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:12]
 
     def trial(self, index: int, seed: int = 0) -> Trial:
@@ -109,6 +109,15 @@ class Scenario:
             variations,
             self.step_divisor,
         )
+
+    def describe(self) -> dict[str, str]:
+        """What sets this scenario apart, in words."""
+        parts: dict[str, object] = {"task": self.task, "seconds": self.seconds, "events": list(self.events) or None}
+        parts |= {
+            "terrain": self.terrain.describe(),
+            "step_divisor": self.step_divisor if self.step_divisor > 1 else None,
+        }
+        return {key: str(value) for key, value in (parts | self.variations.stated()).items() if value is not None}
 
     def trials(self, count: int, seed: int = 0) -> list[Trial]:
         return [self.trial(index, seed) for index in range(count)]

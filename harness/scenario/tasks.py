@@ -24,6 +24,13 @@ class Walk:
             check_range(name, getattr(self, name))
 
 
+@dataclass(frozen=True)
+class Track(Walk):
+    """Perform the motion clip that the policy carries. The velocity command is zero."""
+
+    kind: Literal["track"] = field(default="track", repr=False)  # type: ignore[assignment]
+
+
 def Stand() -> Walk:  # noqa: N802
     """A command of zero."""
     return Walk()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
+from zlib import crc32
 
 import numpy as np
 
@@ -49,9 +50,15 @@ class Cylinder:
 @dataclass(frozen=True)
 class Terrain:
     shapes: tuple[Box | Cylinder, ...] = ()
+    name: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "shapes", tuple(self.shapes))
+
+    def describe(self) -> str | None:
+        if not self.shapes:
+            return None
+        return f"{self.name or 'shapes'} ({len(self.shapes)} shapes, {crc32(repr(self.shapes).encode()):08x})"
 
     def height(self, points: Array) -> Array:
         """The height of the ground at (..., 3) points. A shape that lies wholly above a point is ignored."""

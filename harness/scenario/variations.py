@@ -66,6 +66,10 @@ class Variations(Generic[V]):
             if (value := getattr(self, field.name)) is not None:
                 check_range(field.name, value, *_RANGES.get(field.name, (0, inf)))
 
+    def stated(self) -> dict[str, V]:
+        """Those that differ from their defaults."""
+        return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) != f.default}
+
 
 _RANGES = {
     **dict.fromkeys(("payload", "com_x", "com_y", "com_z", "heading"), (-inf, inf)),
