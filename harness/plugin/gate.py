@@ -1,0 +1,167 @@
+"""The side of the plugin that simulates: it plans at collection, and gives each test its trials."""
+
+import json
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+
+from harness.analysis.latency import Latency, measure_latency
+from harness.errors import NotApplicable, SetupError, SimulationError
+from harness.execution.executor import Executor
+from harness.execution.runner import Request, Runner
+from harness.files import naming
+from harness.plugin import selection
+from harness.plugin.options import Options
+from harness.plugin.outcomes import failure_text, make_record, name_without_engines
+from harness.plugin.planning import Plan, Planner
+from harness.plugin.progress import Progress
+from harness.results import Envelope, Ledger, Run, RunFolder, Trials
+from harness.results.baseline import check_scenarios
+from harness.results.checks import blocking
+from harness.results.settings import Settings
+from harness.results.trials import Entry
+from harness.rollout import Subject
+from harness.scenario import Scenario
+from harness.trace import NotMeasured
+
+
+class Gate:
+    def __init__(
+        self,
+        config: pytest.Config,
+        options: Options,
+        subject: Subject,
+        settings: Settings,
+        folder: RunFolder,
+        executor: Executor,
+        baseline: Run | None,
+    ) -> None:
+        self.subject, self.envelope = subject, Envelope(subject)
+        self.partial_because: list[str] = []
+        self.bad_setup: str | None = None
+        self._config, self._options, self._settings, self._baseline = config, options, settings, baseline
+        self._folder, self._executor, self._runner = folder, executor, Runner(subject, executor)
+        self._planner, self._progress = Planner(options, self.envelope, folder), Progress(config, self._runner)
+        self._is_worker = hasattr(config, "workerinput")
+        self._files: set[Path] = set()
+        self._plans: dict[pytest.Item, Plan] = {}
+        self._ledger = Ledger()
+
+    def declared_trials(self, item: pytest.Item, engine: str) -> Trials:
+        return self._trials([(case, r) for case, r in self._plans[item].requests if r.engine == engine])
+
+    def run(self, scenario: Scenario, engine: str | None = None, trials: int = 1) -> Trials:
+        engine = engine or self._options.engines[0]
+        self._planner.check_engine(engine, [scenario])
+        return self._trials([("", r) for r in self._planner.requests(scenario, engine, trials, scenario.digest)])
+
+    def latency(self) -> Latency:
+        trace = self.run(self.envelope.usual())[0]
+        self._ledger.trials.clear()  # it only supplies realistic states
+        return measure_latency(self.subject, trace, self._ledger)
+
+    def _trials(self, requests: list[tuple[str, Request]]) -> Trials:
+        self._runner.finish([request for _, request in requests])
+        return Trials([Entry.saved(request.path, case) for case, request in requests], self._ledger)
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        self._files.add(collector.path)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        collected = list(items)
+        self.partial_because += selection.left_out(self._config, self._files, collected)
+        try:
+            self._plan(collected)
+        except SetupError as error:
+            self.bad_setup = str(error)
+            items.clear()
+        yield
+        items.sort(key=_is_timed)
+        if len(items) < len(collected):
+            self.partial_because.append(f"{len(collected) - len(items)} of {len(collected)} tests were deselected")
+        if not self.bad_setup and not all(self._plans[item].has_full_count for item in items):
+            self.partial_because.append(f"trials were cut to {self._options.trials}, below the tier's number")
+
+    def _plan(self, items: list[pytest.Item]) -> None:
+        self._plans = {item: self._planner.plan(item) for item in items}
+        if items and not self.partial_because:
+            with naming("the settings file"):
+                selection.check_settings(self._settings, items)
+        for item, plan in self._plans.items() if self._baseline else ():
+            check_scenarios(self._baseline, name_without_engines(item, plan), plan.scenarios)  # type: ignore[arg-type]
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        if not self._is_worker and not session.testsfailed:  # a worker does not know which tests it will get
+            wanted = [item for item in session.items if not item.get_closest_marker("skip")]
+            self._runner.start(request for item in wanted for _, request in self._plans[item].requests)
+        try:
+            return (yield)
+        finally:
+            self._executor.close()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        plan, name = self._plans[item], getattr(item, "originalname", item.name)
+        names = (name, *(f"{name}[{engine}]" for engine in (*plan.engines, "-".join(plan.engines))))
+        self._ledger = Ledger(self._settings, self._options.tier, plan.has_full_count, names)
+        if not self._is_worker:
+            self._progress.wait(None if _is_timed(item) else [request for _, request in plan.requests])
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        if reason := self._plans[item].not_run:
+            item.add_marker(pytest.mark.skip(reason=reason))
+        yield from self._explained()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        yield from self._explained()
+
+    def _explained(self) -> Generator[None]:
+        """Turn our exceptions into pytest's outcomes, with the evidence in place of a traceback."""
+        try:
+            yield
+        except (NotApplicable, NotMeasured) as reason:
+            if blocking(self._ledger.measurements):
+                raise pytest.fail.Exception(failure_text(self._ledger, self._folder), pytrace=False) from None
+            raise pytest.skip.Exception(str(reason), _use_item_location=True) from None
+        except AssertionError:
+            if not blocking(self._ledger.measurements):
+                raise
+            raise pytest.fail.Exception(failure_text(self._ledger, self._folder), pytrace=False) from None
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if call.excinfo and isinstance(error := call.excinfo.value, SimulationError) and not _has_a_bug(error):
+            report.longrepr = str(error)
+        if call.when == "call" or not report.passed:
+            is_cut = self._options.tier == "quick" and item.get_closest_marker("extended")
+            plan = self._plans[item]
+            later = tuple(e for e in self._options.engines if e not in plan.engines) if is_cut and plan.cases else ()
+            record = make_record(item, call, report, plan, self._ledger, later)
+            vars(report)["harness"] = record.model_dump_json()  # text, since xdist cannot send NumPy's floats
+            item.user_properties += [
+                (" ".join(filter(None, (m.statistic, m.metric, m.case and f"[{m.case}]"))), f"{m.value:.6g}")
+                for m in record.measurements
+            ]
+        return report
+
+    def pytest_sessionfinish(self) -> None:
+        if self._is_worker:
+            vars(self._config)["workeroutput"]["harness"] = json.dumps([self.partial_because, self.bad_setup])
+
+
+def _is_timed(item: pytest.Item) -> bool:
+    return "latency" in getattr(item, "fixturenames", ())
+
+
+def _has_a_bug(error: SimulationError) -> bool:
+    """Whether a traceback would help: the cause is not one of our own errors."""
+    return error.__cause__ is not None and not isinstance(error.__cause__, SimulationError | SetupError)

@@ -1,0 +1,43 @@
+"""Everything that a scenario file needs, apart from `harness.metrics`."""
+
+from harness.errors import NotApplicable
+from harness.results import Envelope, Limit
+from harness.scenario import (
+    Box,
+    Command,
+    Cylinder,
+    Follow,
+    Push,
+    Scenario,
+    Stand,
+    Switch,
+    Terrain,
+    Track,
+    Uniform,
+    Walk,
+    terrains,
+)
+from harness.suite.declaration import scenario
+from harness.suite.presets import GALLANT_RANGES, SUCCESS
+
+__all__ = [
+    "GALLANT_RANGES",
+    "SUCCESS",
+    "Box",
+    "Command",
+    "Cylinder",
+    "Envelope",
+    "Follow",
+    "Limit",
+    "NotApplicable",
+    "Push",
+    "Scenario",
+    "Stand",
+    "Switch",
+    "Terrain",
+    "Track",
+    "Uniform",
+    "Walk",
+    "scenario",
+    "terrains",
+]

@@ -1,0 +1,83 @@
+"""A test declares its scenarios, so that they are known, and can be batched, before any test runs."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from harness.errors import NotApplicable, SetupError
+from harness.results import Envelope
+from harness.results.record import Tier
+from harness.scenario import Command, Follow, Scenario, Stand, Switch, Track, Walk
+
+TIER_TRIALS: dict[Tier, int] = {"quick": 20, "release": 93}
+"""Trials of each test. With 93, one failure still shows 95% success at 95% confidence."""
+SECOND_OPINION_TRIALS = 10
+"""What the quick tier asks of each engine after the first."""
+LEAST_PER_CASE = 3
+
+Cases = Scenario | Mapping[str, Scenario]
+Test = TypeVar("Test", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Declaration:
+    source: Cases | Callable[[Envelope], Cases]
+    quick_trials: int | None
+
+    def cases(self, envelope: Envelope) -> dict[str, Scenario]:
+        """The scenarios by case. Raises `NotApplicable` if they are not for this policy."""
+        made = self.source(envelope) if callable(self.source) else self.source
+        cases = dict(made) if isinstance(made, Mapping) else {"": made}
+        for name, case in cases.items():
+            if not isinstance(name, str) or not isinstance(case, Scenario):
+                raise SetupError(f"expected a Scenario, or a dict from names to scenarios, not {made!r:.200}.")
+            _check_applies(case, envelope)
+        if not cases:
+            raise NotApplicable("it has no case for this policy")
+        return cases
+
+    def full_count(self, tier: Tier, in_first_engine: bool) -> int:
+        """How many trials the tier wants of this test, over all of its cases."""
+        if tier == "release":
+            return max(TIER_TRIALS[tier], self.quick_trials or 0)
+        return self.quick_trials or (TIER_TRIALS[tier] if in_first_engine else SECOND_OPINION_TRIALS)
+
+
+def per_case(count: int, cases: int) -> int:
+    return max(math.ceil(count / cases), min(count, LEAST_PER_CASE))
+
+
+def scenario(
+    source: Walk | Follow | Cases | Callable[[Envelope], Cases], /, *, trials: int | None = None, **details: Any
+) -> Callable[[Test], Test]:
+    """Give a test's `trials` or `pair` fixture its scenario.
+
+    `source` is a task with `Scenario`'s keywords, a scenario, a dict of named cases, or a function that makes
+    either of the last two from the policy's `Envelope`. `trials` is the quick tier's number for this test.
+    """
+    if isinstance(source, Walk | Follow):
+        source = Scenario(source, **details)
+    elif details:
+        raise SetupError(f"{', '.join(details)} belongs inside the Scenario.")
+    if trials is not None and trials < 1:
+        raise SetupError(f"a test needs at least one trial, not {trials}.")
+
+    def declare(test: Test) -> Test:
+        vars(test)["harness_scenario"] = Declaration(source, trials)
+        return test
+
+    return declare
+
+
+def _check_applies(case: Scenario, envelope: Envelope) -> None:
+    subject = envelope.subject
+    if isinstance(case.task, Track) != bool(subject.clip_seconds):
+        raise NotApplicable(
+            "the policy performs a motion clip" if subject.clip_seconds else "the policy has no motion clip"
+        )
+    is_commanded = case.task not in (Stand(), Track()) or any(isinstance(event, Command) for event in case.events)
+    if is_commanded and not envelope.walks:
+        raise NotApplicable("the policy takes no velocity command")
+    if subject.companion is None and any(isinstance(event, Switch) for event in case.events):
+        raise NotApplicable("the contract names no `companion`")

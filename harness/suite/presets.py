@@ -1,0 +1,25 @@
+"""Values that several scenario files share."""
+
+from harness.results import Limit
+from harness.scenario import Uniform
+
+SUCCESS = Limit(
+    "success",
+    fail=0.8,
+    shown_in_release=0.95,
+    why="Eight in ten, as in 'Learning to Walk'. Over 20 trials a policy that succeeds 95% of the time misses "
+    "this once in 400 checks, so the whole suite stays quiet. A release must show 95%.",
+)
+
+GALLANT_RANGES = {
+    "base_mass_scale": Uniform(0.8, 1.2),
+    "friction": Uniform(0.5, 2.0),
+    "restitution": Uniform(0.05, 0.4),
+    "kp_scale": Uniform(0.8, 1.2),
+    "kd_scale": Uniform(0.8, 1.2),
+    "com_x": Uniform(-0.05, 0.05),
+    "com_y": Uniform(-0.05, 0.05),
+    "com_z": Uniform(-0.05, 0.05),
+    "joint_noise": 0.1,
+}
+"""The domain randomisation of the Gallant paper's supplement, as `Scenario(task, **GALLANT_RANGES)`."""
