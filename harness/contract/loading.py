@@ -76,7 +76,7 @@ def _resolve(export: Export, name: Path | str | None, robot: RobotSpec | None) -
         if not rivals and (root is None or config.reader is not root.reader):
             joints = context.stated_joints or _names(base.values.get("joints"))
             try:
-                others.append(_read(config, replace(context, stated_joints=joints)))
+                others.append(_read(config, replace(context, stated_joints=joints, warnings=[])))
             except SetupError as error:
                 skipped.append(str(error))
     for other in others:

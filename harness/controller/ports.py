@@ -30,6 +30,8 @@ class WiredNetwork:
         self._network, self._frame_input = network, frame_input
         self.feedback = _feedback(network, recurrent)
         self._slices = _slices(network, observer, source, {*self.feedback, frame_input})
+        self.observed = list(self._slices)
+        """The inputs that take the observation."""
         self.output = _output(network, output, list(self.feedback.values()))
         self._initial = _initial_state(network, self.feedback, initial_state or {})
         self._memory = {name: np.tile(values, (trials, 1)) for name, values in self._initial.items()}

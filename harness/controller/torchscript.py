@@ -16,6 +16,8 @@ from harness.errors import SetupError
 from harness.frames import Array
 
 MAX_WIDTH = 10_000
+EPSILON = 0.01
+"""What rsl_rl adds to a normaliser's standard deviation."""
 PROBES = 12
 """Calls to watch for attributes that change."""
 
@@ -26,6 +28,19 @@ class TorchNetwork(Network):
 
     def batches(self, trials: int) -> bool:  # type: ignore[override]
         return False  # torch's results depend on the size of the batch
+
+    def normaliser(self) -> tuple[Array, Array] | None:
+        """The mean and gain in the attributes that hold the observation's statistics, if there are any."""
+        statistics = {
+            kind: value
+            for name in self._module.attributes
+            if (kind := name.rpartition(".")[2].rpartition("_")[2]) in ("mean", "std", "var")
+            and len(value := self._module.get(name).ravel()) == self.inputs["obs"].width
+        }
+        if "mean" not in statistics or len(statistics) < 2:
+            return None
+        deviation = statistics["std"] if "std" in statistics else np.sqrt(statistics["var"])
+        return statistics["mean"], 1 / (deviation + EPSILON)
 
     @cached_property
     def _module(self) -> "_Module":

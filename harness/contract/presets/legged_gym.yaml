@@ -1,6 +1,7 @@
 # legged_gym on flat ground. Joints are in Isaac Gym's order: print env.dof_names.
 control_hz: 50
 physics_dt: 0.005
+trained_armature: 0
 observation:
   terms:
     - {term: linear_velocity, scale: 2}

@@ -103,10 +103,24 @@ def _observation(config: _Deploy, joints: Sequence[str], driven: Sequence[str], 
                 scale_first = bool(entry)
             else:
                 term = _term(name, validate(_Term, entry, name), joints, scale_first)
+                if name == "gait_phase":
+                    term |= _standstill(context)
                 terms.append(term | ({"input": port} if grouped and len(groups) > 1 else {}))
                 if name == "motion_command" and "body_names" not in context.export.metadata:
                     raise SetupError(managers.OUTSIDE_CLIP)
     return managers.observation(terms, driven, layout)
+
+
+def _standstill(context: Context) -> Values:
+    """Later releases of unitree_rl_mjlab zero `gait_phase` at a standstill, and the file does not say."""
+    if "phase" in context.export.metadata.get("observation_names", "").split(","):
+        return {"zero_below": 0.1}
+    if not context.path.with_name("env.yaml").exists():
+        context.warn(
+            "`gait_phase` is read as a clock that never stops. If yours reads zero at a standstill, add "
+            "`observation: {terms: {clock: {zero_below: 0.1}}}` to the contract."
+        )
+    return {}
 
 
 def _term(name: str, entry: _Term, joints: Sequence[str], scale_first: bool) -> Values:
