@@ -20,6 +20,6 @@ def test_engine_holds_an_awkward_robot(engine, name):
 
 
 @pytest.mark.parametrize("name", MODEL_CHECKS)
-@pytest.mark.parametrize("bundle_name", ["playground_g1", "playground_go1", "humanoid_gym_xbot"])
+@pytest.mark.parametrize("bundle_name", ["playground_g1", "playground_go1", "humanoid_gym_xbot", "unitree_rl_lab_g1"])
 def test_engine_holds_a_public_robot(engine, name, bundle, bundle_name):
     assert MODEL_CHECKS[name](engine, bundle(bundle_name).robot)

@@ -114,7 +114,7 @@ def _shape(model: mujoco.MjModel, index: int, touching: set[frozenset[int]]) -> 
     geom, ground = model.geom(index), model.geom(GROUND).id
     kind = cast(ShapeKind, mujoco.mjtGeom(geom.type[0]).name.removeprefix("mjGEOM_").lower())
     on_ground = frozenset({index, ground})
-    friction, spin_friction = _friction(model, index, ground) if on_ground in touching else (None, 0.0)
+    friction, spin_friction, rolling = _friction(model, index, ground) if on_ground in touching else (None, 0.0, False)
     vertices, faces = np.empty((0, 3)), np.empty((0, 3), int)
     if kind == "mesh":
         mesh = geom.dataid[0]
@@ -130,12 +130,16 @@ def _shape(model: mujoco.MjModel, index: int, touching: set[frozenset[int]]) -> 
         rgba=(geom if geom.matid[0] < 0 else model.material(geom.matid[0])).rgba.copy(),
         friction=friction,
         spin_friction=spin_friction,
+        resists_rolling=rolling,
         touches_links=any(index in pair for pair in touching if pair != on_ground),
     )
 
 
-def _friction(model: mujoco.MjModel, a: int, b: int) -> tuple[float, float]:
-    """Sliding and spinning friction by MuJoCo's rules: a pair's, else the higher priority's, else the most."""
+def _friction(model: mujoco.MjModel, a: int, b: int) -> tuple[float, float, bool]:
+    """Sliding and spinning friction, and whether there is rolling friction too.
+
+    By MuJoCo's rules they are a pair's, else the higher priority's, else the most.
+    """
     for pair in range(model.npair):
         if {model.pair_geom1[pair], model.pair_geom2[pair]} == {a, b}:
             dimension, (slide, _, spin) = model.pair_dim[pair], model.pair_friction[pair, :3]
@@ -144,7 +148,7 @@ def _friction(model: mujoco.MjModel, a: int, b: int) -> tuple[float, float]:
         top = max(model.geom_priority[[a, b]])
         deciding = [geom for geom in (a, b) if model.geom_priority[geom] == top]
         dimension, (slide, spin, _) = model.geom_condim[deciding].max(), model.geom_friction[deciding].max(0)
-    return float(slide) * (int(dimension) >= 3), float(spin) * (int(dimension) >= 4)
+    return float(slide) * (int(dimension) >= 3), float(spin) * (int(dimension) >= 4), int(dimension) == 6
 
 
 def _touching_geoms(model: mujoco.MjModel) -> set[frozenset[int]]:

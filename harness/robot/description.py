@@ -45,6 +45,7 @@ class Shape:
     """The effective coefficient against the ground, or None if the shape passes through it."""
     spin_friction: float
     """Torque that resists spinning on the ground, per newton of load, in metres."""
+    resists_rolling: bool
     touches_links: bool
     """Whether it collides with any other part of the robot."""
 

@@ -7,7 +7,7 @@ from harness.engines.conformance import oracles
 from harness.engines.conformance.bench import DT, Agreement, check, command, model_check, specimen, start
 from harness.engines.conformance.dynamics import ALTERED
 from harness.engines.world import World
-from harness.frames import GRAVITY, UP
+from harness.frames import GRAVITY, UP, rotate
 from harness.robot import Robot, State
 from harness.robot.kinematics import Kinematics, standing
 from harness.scenario import Box, Cylinder, Terrain, Variations
@@ -78,6 +78,32 @@ def sliding_friction(engine: type[Engine]) -> Agreement:
                 measured.append(speed**2 / (2 * GRAVITY * (simulator.state.base_pos_w[0, 0] - origin)))
             expected.append(friction or 0.4)
     return Agreement.of(np.divide(measured, expected), 1, 0.05, "%")
+
+
+@check
+def spinning_friction(engine: type[Engine]) -> Agreement:
+    """A ball that spins on the spot is slowed by its weight times its spinning friction."""
+    robot, inertia, spin = specimen("top"), 0.05, 5.0
+    state = _upright(robot)
+    state.base_ang_vel_b[2] = spin
+    with start(engine, robot, state) as simulator:
+        speed = simulator.step(command(robot), 600).state.base_ang_vel_b[0, :, 2]
+    return Agreement.relative(inertia * (speed[199] - speed[599]) / (400 * DT), robot.mass * GRAVITY * 0.005, 0.05)
+
+
+@check
+def holds_on_a_slope(engine: type[Engine]) -> Agreement:
+    """A block stays on a slope that its friction can hold, and slides down a steeper one at g (sin - mu cos)."""
+    robot, speeds, expected = specimen("block"), [], []
+    for pitch in 0.3, 0.5:
+        slope, state = Box((0, 0, 1), (4, 2, 0.2), pitch=pitch), _upright(robot)
+        state.base_pos_w[:] = slope.center + rotate(slope.quat, state.base_pos_w + 0.1 * UP)
+        state.base_quat_w[:] = slope.quat
+        with start(engine, robot, state, World(Terrain((slope,)))) as simulator:
+            downhill = simulator.step(command(robot), 500).state.base_lin_vel_w[0, -100:, 0] / np.cos(pitch)
+        speeds.append(downhill.mean())
+        expected.append(max(0, GRAVITY * (np.sin(pitch) - 0.4 * np.cos(pitch)) * 450 * DT))
+    return Agreement.of(speeds, expected, 0.03, "m/s")
 
 
 @check

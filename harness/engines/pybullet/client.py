@@ -9,7 +9,7 @@ import pybullet as bullet
 from harness import frames
 from harness.engines.base import Physics
 from harness.engines.drive import Drive
-from harness.engines.pybullet.urdf import GEAR_RATIO, write_urdf
+from harness.engines.pybullet.urdf import write_urdf
 from harness.engines.world import World
 from harness.frames import Array
 from harness.robot import Robot, State
@@ -20,6 +20,19 @@ SOLVER_ITERATIONS = 50
 XYZW, WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]
 ROBOT_GROUP, TERRAIN_GROUP = 1, 2
 UNLIMITED = 1e6
+ORIGIN, AXLE = (0, 0, 0), (0, 0, 1)
+FLYWHEEL = {
+    "linkMasses": [1],
+    "linkCollisionShapeIndices": [-1],
+    "linkVisualShapeIndices": [-1],
+    "linkPositions": [ORIGIN],
+    "linkOrientations": [frames.IDENTITY[XYZW]],
+    "linkInertialFramePositions": [ORIGIN],
+    "linkInertialFrameOrientations": [frames.IDENTITY[XYZW]],
+    "linkParentIndices": [0],
+    "linkJointTypes": [bullet.JOINT_REVOLUTE],
+    "linkJointAxis": [AXLE],
+}
 
 
 class Client:
@@ -31,12 +44,7 @@ class Client:
         self._id = bullet.connect(bullet.DIRECT)
         self._gains: tuple[bytes, bytes] | None = None
         self._armature = world.armature(robot)
-        implicit = physics.pd != "explicit" or robot.implicit_damping
-        self._geared = [
-            index
-            for index, joint in enumerate(robot.joints)
-            if joint.armature or (implicit and (joint.damping or physics.pd != "explicit"))
-        ]
+        self._rotors: dict[int, int] = {}
         bullet.setGravity(0, 0, -frames.GRAVITY, self._id)
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=physics.dt,
@@ -46,15 +54,15 @@ class Client:
             physicsClientId=self._id,
         )
         self._add_terrain()
-        self._load(write_urdf(robot, self._links, self._geared, folder))
-        self._set_joints()
+        self._load(write_urdf(robot, self._links, folder))
+        self._set_joint_friction()
         self._set_contacts()
 
     def _change(self, body: int, link: int, **dynamics: object) -> None:
         bullet.changeDynamics(body, link, physicsClientId=self._id, **dynamics)
 
     def _add_terrain(self) -> None:
-        placed = [({"shapeType": bullet.GEOM_PLANE}, (0.0, 0.0, 0.0), frames.IDENTITY)]
+        placed = [({"shapeType": bullet.GEOM_PLANE}, ORIGIN, frames.IDENTITY)]
         for shape in self._world.terrain.shapes:
             if isinstance(shape, Box):
                 box = {"shapeType": bullet.GEOM_BOX, "halfExtents": np.divide(shape.size, 2)}
@@ -64,7 +72,9 @@ class Client:
                 placed.append((cylinder, shape.center, frames.IDENTITY))
         for geometry, pos, quat in placed:
             collider = bullet.createCollisionShape(**geometry, physicsClientId=self._id)
-            body = bullet.createMultiBody(0, collider, -1, pos, quat[XYZW], physicsClientId=self._id)
+            body = bullet.createMultiBody(  # a plain rigid body, which costs nothing to step
+                0, collider, -1, pos, quat[XYZW], useMaximalCoordinates=True, physicsClientId=self._id
+            )
             # Bullet multiplies the two sides' coefficients, so the robot's side alone decides.
             self._change(body, -1, lateralFriction=1, restitution=1)
             bullet.setCollisionFilterGroupMask(body, -1, TERRAIN_GROUP, ROBOT_GROUP, self._id)
@@ -81,37 +91,43 @@ class Client:
         self._link_ids = [-1, *(named[f"link{index}"] for index in range(1, len(self._links)))]
         self._link_of_id = {link_id: index for index, link_id in enumerate(self._link_ids)}
         self._joint_ids = [self._link_ids[joint.link] for joint in self._robot.joints]
-        self._rotor_ids = {joint: named[f"rotor{joint}"] for joint in self._geared}
         self._change(self._body, -1, linearDamping=0, angularDamping=0, maxJointVelocity=UNLIMITED)
         for link, link_id in zip(self._links, self._link_ids, strict=True):
             # The loader zeroes an inertia that it finds implausible, such as a thin plate's.
             self._change(self._body, link_id, localInertiaDiagonal=link.inertia)
 
-    def _set_joints(self) -> None:
+    def _set_joint_friction(self) -> None:
         """Every joint starts with a motor that holds it still. With a small force, that is dry friction."""
-        forces = [*self._robot.joint_values("friction"), *(0 for _ in self._rotor_ids)]
-        joints = [*self._joint_ids, *self._rotor_ids.values()]
-        bullet.setJointMotorControlArray(
-            self._body, joints, bullet.VELOCITY_CONTROL, forces=forces, physicsClientId=self._id
-        )
-        for joint, rotor in self._rotor_ids.items():
-            ends = (self._body, self._joint_ids[joint], self._body, rotor)
-            axis, origin = self._robot.joints[joint].axis, (0, 0, 0)
-            gear = bullet.createConstraint(*ends, bullet.JOINT_GEAR, axis, origin, origin, physicsClientId=self._id)
-            bullet.changeConstraint(
-                gear, gearRatio=-1 / GEAR_RATIO, maxForce=UNLIMITED, erp=0, physicsClientId=self._id
-            )
+        self._hold(self._body, self._joint_ids, self._robot.joint_values("friction").tolist())
+
+    def _hold(self, body: int, joints: list[int], forces: list[float]) -> None:
+        bullet.setJointMotorControlArray(body, joints, bullet.VELOCITY_CONTROL, forces=forces, physicsClientId=self._id)
+
+    def _add_rotor(self, joint: int) -> int:
+        """Bullet has no armature, so the joint is geared to a flywheel that is fixed in the world.
+
+        The solver's work on a constraint grows with the size of the bodies that it joins, so flywheels
+        that were links of the robot would nearly double the time of a step.
+        """
+        rotor: int = bullet.createMultiBody(0, **FLYWHEEL, physicsClientId=self._id)
+        self._change(rotor, -1, linearDamping=0, angularDamping=0, maxJointVelocity=UNLIMITED)
+        self._hold(rotor, [0], [0])
+        for link in -1, 0:
+            bullet.setCollisionFilterGroupMask(rotor, link, 0, 0, self._id)
+        ends = self._body, self._joint_ids[joint], rotor, 0
+        gear = bullet.createConstraint(*ends, bullet.JOINT_GEAR, AXLE, ORIGIN, ORIGIN, physicsClientId=self._id)
+        bullet.changeConstraint(gear, gearRatio=-1, maxForce=UNLIMITED, erp=0, physicsClientId=self._id)
+        bullet.resetJointState(rotor, 0, 0, bullet.getJointState(*ends[:2], self._id)[1], self._id)
+        return rotor
 
     def _set_contacts(self) -> None:
         touching = {link for pair in self._robot.colliding_links for link in pair}
         for index, (link, link_id) in enumerate(zip(self._links, self._link_ids, strict=True)):
             mask = TERRAIN_GROUP * link.touches_ground | ROBOT_GROUP * (index in touching)
             bullet.setCollisionFilterGroupMask(self._body, link_id, ROBOT_GROUP, mask, self._id)
-            friction = 0.0
-            if link.touches_ground:
-                friction, _ = self._world.friction(link.sole)
-            restitution = self._world.variations.restitution
-            self._change(self._body, link_id, lateralFriction=friction, restitution=restitution)
+            sliding, spinning = self._world.friction(link.sole) if link.touches_ground else (0.0, 0.0)
+            bounce = self._world.variations.restitution
+            self._change(self._body, link_id, lateralFriction=sliding, spinningFriction=spinning, restitution=bounce)
         for a, b in set(combinations(sorted(touching), 2)) - self._robot.colliding_links:
             bullet.setCollisionFilterPair(self._body, self._body, self._link_ids[a], self._link_ids[b], 0, self._id)
 
@@ -123,8 +139,6 @@ class Client:
         self.set_base_velocity(state)
         for joint_id, position, speed in zip(self._joint_ids, state.joint_pos, state.joint_vel, strict=True):
             bullet.resetJointState(self._body, joint_id, position, speed, self._id)
-        for joint, rotor in self._rotor_ids.items():
-            bullet.resetJointState(self._body, rotor, 0, GEAR_RATIO * state.joint_vel[joint], self._id)
 
     def set_base_velocity(self, state: State) -> None:
         if not self._physics.fixed_base:
@@ -136,9 +150,11 @@ class Client:
         if (gains := (kp.tobytes(), kd.tobytes())) == self._gains:
             return
         self._gains, self._drive = gains, Drive(self._robot, self._physics, kp, kd)
-        armature = np.maximum(self._armature + self._drive.extra_armature, 1e-9)
-        for joint, rotor in self._rotor_ids.items():
-            self._change(self._body, rotor, localInertiaDiagonal=[armature[joint] / GEAR_RATIO**2] * 3)
+        for joint, armature in enumerate(self._armature + self._drive.extra_armature):
+            if armature and joint not in self._rotors:
+                self._rotors[joint] = self._add_rotor(joint)
+            if joint in self._rotors:
+                self._change(self._rotors[joint], 0, localInertiaDiagonal=[max(armature, 1e-9)] * 3)
 
     def step(self, bias: Array, start: State, states: State, torque: Array, contact_force: Array) -> None:
         """Take one step for each row of `bias`, and fill in the same rows of the last three arguments."""

@@ -18,13 +18,12 @@ if TYPE_CHECKING:
     from harness.engines.pybullet.client import Client
 
 MAX_LINKS = 127
-"""Bullet's limit, which each joint's rotor counts towards."""
 
 
 class PyBullet(Engine):
     package = "pybullet"
     batch_size = 4
-    step_cost = 20.0
+    step_cost = 12.0
 
     def __init__(self, robot: Robot, physics: Physics, worlds: Sequence[World]) -> None:
         super().__init__(robot, physics, worlds)
@@ -32,8 +31,8 @@ class PyBullet(Engine):
 
     @classmethod
     def cannot_hold(cls, robot: Robot) -> str | None:
-        if len(robot.links) + len(robot.joints) > MAX_LINKS:
-            return f"the robot's links and rotors are more than the {MAX_LINKS} that this engine can hold"
+        if len(robot.links) > MAX_LINKS:
+            return f"the robot has more than the {MAX_LINKS} links that this engine can hold"
         return super().cannot_hold(robot)
 
     @classmethod
@@ -46,9 +45,11 @@ class PyBullet(Engine):
         ]
         gaps = {
             "Contacts and joint limits are rigid; the file's `solref` and `solimp` are MuJoCo's alone.": True,
-            "Friction against spinning and rolling (`condim` over 3).": any(s.spin_friction for s in shapes),
+            "Friction against rolling (`condim` 6).": any(s.resists_rolling for s in shapes),
             "The armature, damping or friction that the file gives the floating base.": robot.base_is_damped,
-            "Meshes have a collision margin of 1 mm.": any(s.kind in ("mesh", "ellipsoid") for s in shapes),
+            "Meshes and ellipsoids are hulls within 1 mm of their shape.": any(
+                s.kind in ("mesh", "ellipsoid") for s in shapes
+            ),
             f"A link has one friction, that of its lowest shape: {', '.join(mixed)}.": bool(mixed),
             "Self-collision is filtered by link, not by shape.": bool(robot.colliding_links),
         }
