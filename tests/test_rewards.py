@@ -147,6 +147,7 @@ WORSE = [
     (shaping.height_tracking, {"base_height": 0.78}),
     (shaping.posture, {"joint_pos": 0.1}),
     (shaping.crossed_feet, {"foot_pos_w": [[0, -0.1, 0], [0, 0.1, 0]]}),
+    (shaping.scuffing, {"foot_vel_w": [0, 0, -0.5]}),
     (shaping.stamping, {"foot_force_w": forces([4, 0])}),
     (shaping.rocking, {"base_ang_vel_b": [0.5, 0, 0]}),
     (shaping.effort, {"torque": -1}),

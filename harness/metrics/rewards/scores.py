@@ -1,13 +1,14 @@
 """The paper's reward terms, as scores of a trace. They describe a policy and never gate it."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
-from scipy.signal import lfilter
 
 from harness.frames import GRAVITY, Array, rotate
 from harness.metrics.rewards import standing, walking
-from harness.metrics.rewards.signals import SMOOTHING, TOUCHING, Signals, swing_progress
+from harness.metrics.rewards.signals import TOUCHING, Signals, smoothed, swing_progress
 from harness.robot import Joint, Robot
 from harness.robot.kinematics import Kinematics
 from harness.trace import Trace
@@ -58,7 +59,6 @@ def trace_signals(trace: Trace, robot: Robot | None = None) -> Signals:
     info, rows = trace.info, np.arange(len(trace))
     earlier = np.maximum(rows[:, None] - np.arange(3), 0)
     velocity = np.column_stack([trace.base_lin_vel_b[:, :2], trace.base_ang_vel_b[:, 2]])
-    weight = info.dt / SMOOTHING
     load = trace.foot_force_w[..., 2] / (info.mass * GRAVITY)
     last_down = np.maximum.accumulate(rows[:, None] * (load > TOUCHING))
     lower, upper = trace.joint_values("lower"), trace.joint_values("upper")
@@ -71,7 +71,7 @@ def trace_signals(trace: Trace, robot: Robot | None = None) -> Signals:
         base_lin_vel_b=trace.base_lin_vel_b,
         base_ang_vel_b=trace.base_ang_vel_b,
         base_acceleration_w=(base_velocity - base_velocity[earlier[:, 1]]) / info.dt,
-        smooth_velocity=velocity[0] + lfilter([weight], [1, weight - 1], velocity - velocity[0], axis=0),
+        smooth_velocity=np.array(list(accumulate(velocity, partial(smoothed, dt=info.dt)))),
         joint_offset=trace.joint_pos - trace.joint_values("default"),
         joint_margin=np.minimum(trace.joint_pos - lower, upper - trace.joint_pos),
         joint_vel=trace.joint_vel,

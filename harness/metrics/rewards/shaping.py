@@ -66,6 +66,11 @@ def crossed_feet(s: Signals) -> Array:
     return np.asarray(np.minimum(gap - FOOT_GAP, 0))
 
 
+def scuffing(s: Signals) -> Array:
+    """Feet that move fast near the ground, as they do before a hard landing."""
+    return np.asarray(-(_squared(s.foot_vel_w) * np.exp(-s.foot_height.clip(0) / 0.015)).sum(axis=-1))
+
+
 def stamping(s: Signals) -> Array:
     return np.asarray(-(s.foot_load - 1.4).clip(0, 2).sum(axis=-1))
 

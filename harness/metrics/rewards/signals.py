@@ -57,6 +57,11 @@ class Signals:
         return self.foot_load > TOUCHING
 
 
+def smoothed(before: Array, velocity: Array, dt: float) -> Array:
+    """`Signals.smooth_velocity`, one control step later."""
+    return np.asarray(before + (velocity - before) * dt / SMOOTHING)
+
+
 def swing_progress(gait: Gait | None, feet: Sequence[str], time: Array) -> Array:
     """(..., feet): how far each foot should be through its swing, from 0 to 1, and 0 in stance or with no gait."""
     if gait is None:
