@@ -20,7 +20,7 @@ SOLVER_ITERATIONS = 50
 XYZW, WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]
 ROBOT_GROUP, TERRAIN_GROUP = 1, 2
 UNLIMITED = 1e6
-ORIGIN, AXLE = (0, 0, 0), (0, 0, 1)
+ORIGIN, AXLE = (0.0, 0.0, 0.0), (0.0, 0.0, 1.0)
 FLYWHEEL = {
     "linkMasses": [1],
     "linkCollisionShapeIndices": [-1],
