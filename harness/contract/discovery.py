@@ -43,25 +43,30 @@ def find_configs(export: Export) -> tuple[list[list[Config]], list[str]]:
         except SetupError as error:
             problems.append(str(error))
     formats = [[c for c in configs if c and c.reader is READERS[name]] for name in READERS.names()]
-    return [_belonging(found, export.path) for found in formats if found], problems
+    return [own for found in formats if (own := _belonging(found, export.path))], problems
 
 
 def _neighbours(policy: Path) -> list[Path]:
-    home = policy.absolute().parent
+    home = policy.parent.resolve()
     paths = [
         path
         for folder in FOLDERS
-        for path in sorted((policy.parent / folder).glob("*.y*ml"))[:MAX_NEIGHBOURS]
+        for path in sorted((home / folder).glob("*.y*ml"))[:MAX_NEIGHBOURS]
         if not path.name.startswith(".")
     ]
-    paths.append(policy.parent / "../../deploy_mujoco/configs" / f"{home.name}.yaml")  # unitree_rl_gym's layout
-    return list({path.resolve(): path for path in reversed(paths) if path.is_file()}.values())[::-1]
+    paths.append(home / "../../deploy_mujoco/configs" / f"{home.name}.yaml")  # unitree_rl_gym's layout
+    return list(dict.fromkeys(path.parent.resolve() / path.name for path in paths if path.is_file()))
 
 
 def _belonging(configs: list[Config], policy: Path) -> list[Config]:
-    """Among files of one format, those that carry or name the policy's name, if any do."""
+    """Among files of one format, those named for this policy or else naming it; failing that, those of no other."""
 
-    def names_it(config: Config) -> bool:
-        return PureWindowsPath(str(config.reader.policy_name(config.data))).stem == policy.stem
+    def named(config: Config) -> str:
+        return PureWindowsPath(str(config.reader.policy_name(config.data))).stem
 
-    return [c for c in configs if c.path.stem == policy.stem] or list(filter(names_it, configs)) or configs
+    others = {path.stem for suffix in ("onnx", "pt") for path in policy.parent.glob(f"*.{suffix}")}
+    return (
+        [config for config in configs if config.path.stem == policy.stem]
+        or [config for config in configs if named(config) == policy.stem]
+        or [config for config in configs if not others & {config.path.stem, named(config)}]
+    )

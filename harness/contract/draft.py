@@ -1,6 +1,6 @@
 """A contract to fill in, for a policy whose files do not say enough."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -29,11 +29,11 @@ def fitting_layouts(width: int, actions: int) -> Iterator[str]:
             yield f"{name}: {', '.join(term['term'] for term in whole)}" + f"; {frames} frames" * (frames > 1)
 
 
-def draft(partial: Partial, about: Sequence[str], extends: str | None, robot_joints: Sequence[str]) -> str:
-    """Only the unknown keys, each with what is known about it. `about` opens the file as comments."""
-    lines = [f"A draft. Replace each {BLANK}; `harness inspect` shows the result.", *about]
+def draft(partial: Partial, about: Sequence[str], known: Mapping[str, str | None], robot_joints: Sequence[str]) -> str:
+    """The `known` keys, and then each unknown one with a hint. `about` opens the file as comments."""
+    lines = [f"A draft. Replace each {BLANK} that no preset gives; `harness inspect` shows the result.", *about]
     text = "".join(f"# {' '.join(line.split())}\n" for line in lines)
-    text += to_yaml("extends", extends, []) if extends else ""
+    text += "".join(to_yaml(key, value, []) for key, value in known.items() if value)
     blanks: dict[str, Any] = {}
     notes: dict[str, list[str]] = {}
     for path, why in partial.unknowns().items():
@@ -46,7 +46,7 @@ def draft(partial: Partial, about: Sequence[str], extends: str | None, robot_joi
         notes.setdefault(path.partition(".")[0], []).append(f"{path}: {hint}")
     if robot_joints and "joints" in notes:
         notes["joints"].append(f"In the order of the actions, which need not be the robot's: {', '.join(robot_joints)}")
-    return text + "".join("\n" + to_yaml(key, value, notes[key]) for key, value in blanks.items())
+    return text + "".join("\n" + to_yaml(key, value, notes[key], compact=False) for key, value in blanks.items())
 
 
 def _preset_terms(name: str) -> list[Any]:

@@ -9,7 +9,7 @@ from harness.contract.agreement import disagreements
 from harness.contract.binding import bind, per_joint
 from harness.contract.discovery import Config, contract_path, find_configs
 from harness.contract.native import PRESETS, Chain, read_chain
-from harness.contract.partial import REQUIRED, Assumed, Partial, Unknown
+from harness.contract.partial import BLANK, REQUIRED, Assumed, Partial, Unknown
 from harness.contract.readers import Context, Export
 from harness.contract.schema import Contract
 from harness.errors import SetupError
@@ -63,8 +63,8 @@ def _resolve(export: Export, name: Path | str | None, robot: RobotSpec | None) -
     layers = [*chain.layers, options]
     spec = {key: value for layer in layers for key, value in layer.values.items() if key.startswith("robot.")}
     load = cache(lambda: load_robot(validate(RobotSpec, Partial(spec).nested().get("robot", {}), "robot")))
-    layers = [_with_robot_order(layer, load) for layer in layers]
-    stated = {key: value for layer in layers for key, value in layer.values.items()}
+    layers = _with_robot_order(layers, load)
+    stated = {key: value for layer in layers for key, value in layer.values.items() if value != BLANK}
     formats, skipped = find_configs(export)
     root = chain.root
     if root is None and not chain.has_preset and not REQUIRED.keys() <= stated.keys():
@@ -106,12 +106,14 @@ def _names(value: object) -> list[str] | None:
     return value if isinstance(value, list) and all(isinstance(name, str) for name in value) else None
 
 
-def _with_robot_order(layer: Partial, load: Callable[[], Robot]) -> Partial:
-    if layer.values.get("joints") != "robot_order":
-        return layer
+def _with_robot_order(layers: list[Partial], load: Callable[[], Robot]) -> list[Partial]:
+    """With `joints: robot_order` spelt out, if that is the last word on the joints."""
+    last = next((layer for layer in reversed(layers) if layer.states("joints")), None)
+    if last is None or last.values["joints"] != "robot_order":
+        return layers
     names = [joint.name for joint in load().joints if joint.actuated]
-    why = f"the order of the robot's file, by {layer.sources['joints']}"
-    return layer.under(Partial.of({"joints": Assumed(names, why)}, ""))
+    spelt = Partial.of({"joints": Assumed(names, f"the order of the robot's file, by {last.sources['joints']}")}, "")
+    return [layer.under(spelt) if layer is last else layer for layer in layers]
 
 
 def _only_one(configs: Sequence[Config]) -> Config | None:

@@ -89,6 +89,8 @@ class Partial:
         """With another's values on top. A mapping changes only the joints, terms or keys that it names."""
         values, sources = dict(self.values), dict(self.sources)
         for key, value in upper.values.items():
+            if value == BLANK and key in values:  # a draft that has since been given a preset
+                continue
             for replaced in [old for old in values if old.startswith(f"{key}.") or key.startswith(f"{old}.")]:
                 del values[replaced], sources[replaced]
             lower, source = values.get(key), upper.sources[key]

@@ -24,6 +24,8 @@ UNSTATED = {
 def table(contract: Contract) -> list[tuple[str, str, str]]:
     """Each key, its value as text, and the file that it came from or the assumption behind it."""
     values, rows = Partial.of(contract.plain(), "").values, []
+    if values.get("action.offset") == values["default_pose"]:
+        del values["action.offset"]
     for key in sorted(values | UNSTATED, key=lambda key: list(Contract.model_fields).index(key.partition(".")[0])):
         text = UNSTATED[key] if key not in values else _text(key, values[key])
         rows.append((key, text, contract.source(key)))
@@ -40,8 +42,8 @@ def dump(contract: Contract, folder: Path | None = None) -> str:
     return "".join(to_yaml(key, value, _assumptions(contract, key)) for key, value in {"format": 1, **values}.items())
 
 
-def to_yaml(key: str, value: Any, comments: list[str]) -> str:
-    style = None if isinstance(value, dict | list) else False
+def to_yaml(key: str, value: Any, comments: list[str], *, compact: bool = True) -> str:
+    style = None if compact and isinstance(value, dict | list) else False
     text = yaml.safe_dump({key: value}, sort_keys=False, default_flow_style=style, allow_unicode=True, width=110)
     return "".join(f"# {' '.join(comment.split())}\n" for comment in comments) + text
 
@@ -59,12 +61,19 @@ def _text(key: str, value: Any) -> str:
         return "\n".join([value["file"], *_terms(value["observation"]["terms"]), *[_flow(history)] * bool(history)])
     if key == "initial_state":
         return ", ".join(value)
-    if isinstance(value, dict) and (key in PER_JOINT or key == "held_joints"):
+    if isinstance(value, dict) and (key in PER_JOINT or key == "held_joints" or key.startswith("robot.")):
         sharing: dict[str, list[str]] = {}
         for name, each in value.items():
             sharing.setdefault(_flow(each), []).append(name.removesuffix("_joint"))
-        return "\n".join(f"{text}: {', '.join(names)}" for text, names in sharing.items())
+        return "\n".join(f"{text}: {_brief(names)}" for text, names in sharing.items())
     return _flow(value)
+
+
+def _brief(names: list[str]) -> str:
+    """With `*_knee` for `left_knee, right_knee`."""
+    pairs = [name.removeprefix("left_") for name in names if name.replace("left_", "right_", 1) in set(names) - {name}]
+    short = {f"{side}_{name}": f"*_{name}" for name in pairs for side in ("left", "right")}
+    return ", ".join(dict.fromkeys(short.get(name, name) for name in names))
 
 
 def _terms(terms: list[Values]) -> Iterator[str]:

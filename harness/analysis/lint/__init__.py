@@ -14,6 +14,7 @@ RULES = (
     model.missing_armature,
     model.damped_base,
     network.changed_weights,
+    network.missing_references,
     network.degenerate_normaliser,
     network.unmeasurable_inputs,
 )

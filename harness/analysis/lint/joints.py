@@ -56,7 +56,7 @@ def asymmetry(subject: Subject) -> Iterator[Finding]:
             if key == "default_pose":  # a mirror turns an axis over, except along y
                 sign = float(axes[left] * (-1, 1, -1) @ axes[right])
                 sign = np.sign(sign if abs(sign) > 0.9 else values[left] * values[right])
-            if not np.isclose(values[left], sign * values[right], rtol=0.01, atol=0.002):
+            if not np.isclose(values[left], sign * values[right], rtol=0.001, atol=0.002):
                 uneven.append(f"{names[left]} {values[left]:.4g} against {names[right]} {values[right]:.4g}")
         if uneven:
             source = subject.contract.source(key)

@@ -63,7 +63,8 @@ def _delay(ours: Array, theirs: Array, _wrong: Array, _labels: Sequence[str]) ->
 def _clip(ours: Array, theirs: Array, wrong: Array, _labels: Sequence[str]) -> Iterator[str]:
     for free, clipped, which in ((ours, theirs, "trace"), (theirs, ours, "contract")):
         if agree(free.clip(clipped.min(axis=0), clipped.max(axis=0)), clipped).all():
-            yield f"clip: only the {which} keeps it within {clipped[:, wrong].min():.3g} to {clipped[:, wrong].max():.3g}"
+            kept = clipped[:, wrong]
+            yield f"clip: only the {which} keeps it within {kept.min():.3g} to {kept.max():.3g}"
 
 
 def _each(values: Array, columns: Array, labels: Sequence[str], form: str) -> str:
@@ -76,5 +77,5 @@ def largest(ours: Array, theirs: Array, labels: Sequence[str]) -> str:
     """For a difference that nothing simple explains."""
     row, column = np.unravel_index(np.abs(ours - theirs).argmax(), ours.shape)
     first = np.flatnonzero(~agree(ours, theirs).all(axis=1))[0]
-    worst = f"{labels[column]} at row {row}, with {theirs[row, column]:.4g} in the trace against our {ours[row, column]:.4g}"
-    return f"value, from row {first}: the worst is {worst}"
+    values = f"{theirs[row, column]:.4g} in the trace against our {ours[row, column]:.4g}"
+    return f"value, from row {first}: the worst is {labels[column]} at row {row}, with {values}"

@@ -1,21 +1,19 @@
 """Find the first term of an observation that differs from a recorded one, and say how."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from harness import frames
 from harness.analysis.verify.differences import agree, explain, largest
+from harness.analysis.verify.imu import FROM_IMU, other_frames
 from harness.analysis.verify.recording import Recording
 from harness.contract import Observation, Term
 from harness.controller import Inputs, Observer
-from harness.controller.observation import bind_options
 from harness.frames import Array
-from harness.robot import State
 
-FROM_IMU = ("angular_velocity", "linear_velocity", "gravity", "euler_angles", "orientation")
+BETTER_FIT = 0.96
+"""Another scale or frame that leaves this share of a small difference explains it better than lateness."""
 LATE_READING = 3
 """An IMU read one physics step late is off by up to this many times an even share of a control step's change."""
 
@@ -71,8 +69,12 @@ class Comparison:
             return False  # it was run on the recorded input, so it inherits no lag
         change = np.diff(ours[:, 0], axis=0)[self._recording.step[1:] > 0]
         share = min(0.5, LATE_READING / self._inputs[0].wiring.substeps)
-        small = np.sqrt(np.mean((ours - theirs) ** 2, axis=(0, 2)).max()) <= share * np.sqrt(np.mean(change**2))
-        return bool(small) and next(self._other_frames(term, theirs[:, 0]), None) is None
+        if max(_rms(ours[:, age] - theirs[:, age]) for age in range(len(columns))) > share * _rms(change):
+            return False
+        own, other = ours[:, 0], theirs[:, 0]
+        rescaled = own * (own * other).sum(axis=0) / np.maximum((own * own).sum(axis=0), 1e-30)
+        rivals = [rescaled, *(values for _, values in other_frames(term, self._inputs[0], self._recording.state))]
+        return all(_rms(rival - other) >= BETTER_FIT * _rms(own - other) for rival in rivals)
 
     def _other_histories(self) -> Iterator[str]:
         history = self._observation.history
@@ -102,7 +104,7 @@ class Comparison:
         return (
             next(self._other_places(index), None)
             or explain(ours, theirs, labels)
-            or next(self._other_frames(term, theirs), None)
+            or self._other_frame(term, ours, theirs)
             or largest(ours, theirs, labels)
         )
 
@@ -115,35 +117,18 @@ class Comparison:
             if start not in taken and ours.any() and window.shape == ours.shape and agree(ours, window).all():
                 yield f"the order of the terms: the trace has it from index {start}, and the contract from {own[0]}"
 
-    def _other_frames(self, term: Term, theirs: Array) -> Iterator[str]:
-        if term.term not in FROM_IMU:
-            return
-        state, robot = self._recording.state, self._inputs[0].robot
-
-        def value(state: State = state, **options: object) -> Array:
-            return bind_options(term.model_copy(update=options))(replace(self._inputs[0], state=state))
-
-        def candidates() -> Iterator[tuple[str, Array]]:
-            if term.term.endswith("velocity"):
-                yield "it in the world frame, not the body's", value(frame="world")
-                yield "it in the body's frame, not the world's", value(frame="body")
-            if theirs.shape[1] == 3:
-                yield "it rotated into the base's frame twice", frames.rotate_inverse(state.base_quat_w, value())
-            if term.term == "linear_velocity":
-                yield from ((f"it with `at_com: {str(at).lower()}`", value(at_com=at)) for at in (True, False))
-            for shift, mistake in ((1, "wxyz read as xyzw"), (-1, "xyzw read as wxyz")):
-                misread = State(state.qpos.copy(), state.qvel)
-                misread.base_quat_w[:] = np.roll(state.base_quat_w, shift, axis=1)
-                yield f"it from a quaternion in another order, {mistake}", value(misread)
-            for body in sorted(robot.frames, key=lambda name: (name != "base", "imu" not in name)):
-                yield f"it for `body: {body}`", value(body=body)
-
-        for how, values in candidates():
-            if agree(values * np.asarray(term.scale), theirs).all():
-                yield f"frame: the trace has {how}"
+    def _other_frame(self, term: Term, ours: Array, theirs: Array) -> str | None:
+        rivals = other_frames(term, self._inputs[0], self._recording.state)
+        errors = {how: round(_rms(values - theirs), 5) for how, values in rivals}
+        best = min(errors, key=errors.__getitem__, default=None)
+        return f"frame: the trace has {best}" if best and errors[best] < _rms(ours - theirs) / 2 else None
 
     def _labels(self, index: int) -> Sequence[str]:
         term, inputs, width = self._observation.terms[index], self._inputs[0], self._observer.widths[index]
         if term.term in ("joint_position", "joint_velocity", "last_action"):
             return [inputs.robot.joint_names[joint] for joint in inputs.joints(term.options.get("joints"))]
         return ["x", "y", "z"] if width == 3 and term.term in FROM_IMU else [f"value {i}" for i in range(width)]
+
+
+def _rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))
