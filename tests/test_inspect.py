@@ -51,7 +51,13 @@ def test_a_bare_policy_gets_a_draft_that_runs_once_it_is_filled_in(go2, capsys):
     assert run("inspect", go2) == 4
     assert "kp: it is still ???" in capsys.readouterr().err
     draft = yaml.safe_load((go2 / "policy.yaml").read_text())
-    assert {key for key, value in draft.items() if value == "???"} == {"control_hz", "joints", "default_pose", "kp", "kd"}
+    assert {key for key, value in draft.items() if value == "???"} == {
+        "control_hz",
+        "joints",
+        "default_pose",
+        "kp",
+        "kd",
+    }
     observation = {"terms": [{"term": "constant", "value": [0] * 270}]}
     pose = {"*": 0, "*thigh*": 0.8, "*calf*": -1.5}
     filled = {"control_hz": 50, "joints": "robot_order", "default_pose": pose, "kp": 40, "kd": 1}

@@ -35,7 +35,9 @@ def missing_references(subject: Subject) -> Iterator[Finding]:
     for key, path in subject.contract.verify:
         if path and not path.is_file():
             source = subject.contract.source(f"verify.{key}")
-            yield Finding(f"{source}: verify.{key}: {path} does not exist. Correct the path, or remove the key.", stops=True)
+            yield Finding(
+                f"{source}: verify.{key}: {path} does not exist. Correct the path, or remove the key.", stops=True
+            )
 
 
 def degenerate_normaliser(subject: Subject) -> Iterator[Finding]:
