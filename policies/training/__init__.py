@@ -1,0 +1,1 @@
+"""The trainer of the reference policies. It needs the `torch` extra."""
