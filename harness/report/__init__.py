@@ -1,5 +1,21 @@
 """Reports, made from a saved run alone."""
 
-from harness.report.page import write_report
+from pathlib import Path
 
-__all__ = ["write_report"]
+from harness.files import write_atomically
+from harness.report.page import report_html
+from harness.report.summary import summary_markdown
+from harness.report.table import trial_table, trials_csv
+from harness.results import open_run
+
+__all__ = ["trial_table", "write_report"]
+
+
+def write_report(path: Path | str) -> Path:
+    """Write a run's `summary.md`, `trials.csv` and `report.html`, and return the path of the last."""
+    folder = open_run(path)
+    run = folder.read()
+    write_atomically(folder.path / "summary.md", summary_markdown(run).encode())
+    write_atomically(folder.path / "trials.csv", trials_csv(run).encode())
+    write_atomically(folder.report, report_html(run, folder).encode())
+    return folder.report

@@ -1,15 +1,107 @@
-"""The HTML report."""
+"""The HTML report of one run: a verdict, and then each section that has something to say."""
 
-from html import escape
+import os
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from harness.files import write_atomically
-from harness.results import open_run
+from harness.files import read_bytes
+from harness.report.exhibits import MOST_EXHIBITS, Exhibit, Exhibits
+from harness.report.figure import Plot, easel
+from harness.report.findings import Finding, findings, gaps, tally
+from harness.report.outline import BLOCKING, Entry, Topic, outline
+from harness.report.player import Reel, player_data
+from harness.report.plots import Plotter
+from harness.report.rendering import colour_slots, render
+from harness.results import Run, RunFolder
+from harness.robot import Robot
+from harness.robot.compiled import describe
+from harness.robot.loading import MAX_ROBOT_BYTES
+
+MOST_JOINTS = 12
+LEAST_TIMED_CALLS = 20
+
+Context = Mapping[str, object]
 
 
-def write_report(path: Path) -> Path:
-    folder = open_run(path)
-    run = folder.read()
-    rows = "".join(f"<tr><td>{escape(test.label)}<td>{test.outcome}" for test in run.tests)
-    write_atomically(folder.report, f"<!doctype html><h1>{run.headline}</h1><table>{rows}</table>".encode())
-    return folder.report
+@dataclass(frozen=True)
+class Report:
+    """What every section may draw on. Templates know it as `report`."""
+
+    run: Run
+    folder: RunFolder
+    robot: Robot | None
+    topics: list[Topic]
+    findings: list[Finding]
+    exhibits: Exhibits
+    plotter: Plotter
+
+    def replay_command(self, trial: str) -> str:
+        path = (self.folder.traces / trial).absolute()
+        return f"harness replay {shlex.quote(min(str(path), os.path.relpath(path), key=len))}"
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    """Its anchor, and its template in templates/sections/."""
+    title: str
+    context: Callable[[Report], Context | None] = lambda _: {}
+    """What the template needs besides `report`, or None to leave the section out."""
+
+
+def _replay(report: Report) -> Context | None:
+    def group(exhibit: Exhibit) -> str:
+        names = {"warn": "Warnings", "waived": "Waived", "typical": "Typical"}
+        return "Failures" if exhibit.outcome in BLOCKING else names.get(exhibit.outcome, "Other scenarios")
+
+    reels = [Reel(e.anchor, group(e), e.label, e.traces) for e in report.exhibits.all]
+    data = report.robot and player_data(report.robot, reels, colour_slots(report.run.engines))
+    return {"data": data} if data else None
+
+
+def _tests(report: Report) -> Context | None:
+    def timings(entry: Entry) -> list[Plot]:
+        timed = [m for r in entry.records for m in r.measurements if not m.trials and m.unit == "ms"]
+        timed = [m for m in timed if len(m.values) >= LEAST_TIMED_CALLS]
+        names = dict.fromkeys(m.metric for m in timed)
+        return [report.plotter.of_timing([m for m in timed if m.metric == name]) for name in names]
+
+    plots = {exhibit.anchor: report.plotter.of_trial(exhibit) for exhibit in report.exhibits.all}
+    return {"plots": plots, "timings": timings, "most": MOST_EXHIBITS} if report.topics else None
+
+
+def _joints(report: Report) -> Context | None:
+    typical = report.exhibits.typical
+    plots = report.plotter.of_joints(typical.traces, MOST_JOINTS) if typical else []
+    return {"exhibit": typical, "plots": plots} if plots else None
+
+
+SECTIONS = [
+    Section("replay", "Replay", _replay),
+    Section("findings", "Findings", lambda report: {} if report.findings else None),
+    Section("baseline", "Baseline", lambda report: {} if report.run.comparison else None),
+    Section("tests", "Tests", _tests),
+    Section("joints", "Joints", _joints),
+    Section("gaps", "Not tested"),
+    Section("contract", "Contract"),
+    Section("provenance", "Provenance"),
+]
+
+
+def saved_robot(folder: RunFolder) -> Robot | None:
+    return describe(read_bytes(folder.robot, "robot", MAX_ROBOT_BYTES).decode()) if folder.robot.exists() else None
+
+
+def report_html(run: Run, folder: RunFolder) -> str:
+    topics, robot, slots = outline(run), saved_robot(folder), colour_slots(run.engines)
+    slides = frozenset(joint.name for joint in robot.joints if joint.kind == "slide") if robot else frozenset()
+    with easel() as blank:
+        exhibits, plotter = Exhibits(folder, topics), Plotter(blank, slots, slides)
+        report = Report(run, folder, robot, topics, findings(run, topics), exhibits, plotter)
+        contexts = {section: context for section in SECTIONS if (context := section.context(report)) is not None}
+        shared = {"report": report, "run": run, "slots": slots, "gaps": gaps(topics)}
+        shared["has_replay"] = any(section.name == "replay" for section in contexts)
+        bodies = {s: render(f"sections/{s.name}.html", **shared, **context) for s, context in contexts.items()}
+    return render("report.html", **shared, sections=bodies, tally=tally(run), policy=Path(run.provenance.policy).name)

@@ -1,0 +1,117 @@
+"""What the page's 3D player needs: the robot, and each trial as a few compact arrays."""
+
+import math
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness import frames
+from harness.frames import Array
+from harness.report.meshes import Json, robot_meshes, terrain_meshes
+from harness.robot import Robot
+from harness.scenario import Follow, Push, Terrain
+from harness.trace import Trace
+
+FRAME_SECONDS = 0.04
+MOST_FRAMES = 400
+"""Of a longer trial the player holds the end."""
+NEEDED = {"base_pos_w", "base_quat_w", "base_height", "joint_pos"}
+
+
+@dataclass(frozen=True)
+class Reel:
+    """One trial in several engines, or by several policies."""
+
+    anchor: str
+    group: str
+    label: str
+    traces: Mapping[str, Trace]
+
+
+def player_data(robot: Robot, reels: Sequence[Reel], slots: Mapping[str, int]) -> Json | None:
+    """None if no trace has the base's pose, as on a rig with no tracking."""
+    terrains: dict[Terrain, int] = {}
+    shown = []
+    for reel in reels:
+        if traces := {name: trace for name, trace in reel.traces.items() if trace.channels.keys() >= NEEDED}:
+            first = next(iter(traces.values()))
+            start = max(0.0, first.end_time - MOST_FRAMES * FRAME_SECONDS)
+            tracks = [_track(t, start) | {"name": name, "slot": slots[name]} for name, t in traces.items()]
+            terrain = terrains.setdefault(first.trial.terrain, len(terrains))
+            names = {"anchor": reel.anchor, "group": reel.group, "label": reel.label}
+            shown.append(names | {"terrain": terrain, "route": _route(first), "tracks": tracks})
+    if not shown:
+        return None
+    return {"links": _links(robot), "terrains": [terrain_meshes(terrain) for terrain in terrains], "reels": shown}
+
+
+def _links(robot: Robot) -> list[Json]:
+    def joint(index: int) -> Json:
+        found = robot.joints[index]
+        return {"index": index, "kind": found.kind, "axis": found.axis.tolist(), "anchor": found.anchor.tolist()}
+
+    return [
+        {
+            "parent": link.parent,
+            "pos": link.pos.tolist(),
+            "quat": link.quat.tolist(),
+            "joints": [joint(index) for index in link.joints],
+            "meshes": meshes,
+        }
+        for link, meshes in zip(robot.links, robot_meshes(robot), strict=True)
+    ]
+
+
+def _track(trace: Trace, start: float) -> Json:
+    """Frames are counted back from the last row, so that the moment of a fall is one of them."""
+    stride = max(1, round(FRAME_SECONDS / trace.info.dt))
+    first = min(math.floor(start / trace.info.dt), len(trace) - 1)
+    rows = np.arange(min(len(trace) - 1, first + MOST_FRAMES * stride), first - 1, -stride)[::-1]
+    channels = {"pose": trace.poses.qpos, "ground": trace.base_pos_w[:, 2] - trace.base_height}
+    if {"foot_pos_w", "foot_contact"} <= trace.channels.keys():
+        channels |= {"feet": trace.foot_pos_w, "stance": trace.foot_contact.max(axis=1)}
+    struck: dict[int, list[int]] = {}
+    if "contact_force_peak" in trace.channels:
+        for row, link in np.argwhere(trace.contact_force_peak[rows[0] : rows[-1] + 1] > 0).tolist():
+            if trace.info.links[link] not in trace.info.feet:
+                struck[math.ceil(row / stride)] = sorted({link, *struck.get(math.ceil(row / stride), ())})
+    return {
+        "start": float(trace.time[rows[0]]),
+        "dt": stride * trace.info.dt,
+        "frames": len(rows),
+        "height": trace.info.standing_height,
+        "ending": str(trace.info.ending) if rows[-1] == len(trace) - 1 else "",
+        "early": trace.ended_early,
+        "channels": {name: _packed(values[rows]) for name, values in channels.items()},
+        "struck": struck,
+        "pushes": [_push(trace, e) for e in trace.trial.events if isinstance(e, Push) and e.at < trace.end_time],
+    }
+
+
+def _packed(values: Array) -> Json:
+    """Rows of 16-bit numbers, with a scale for each column."""
+    table = np.nan_to_num(values.reshape(len(values), -1).astype(float), posinf=0, neginf=0)
+    scales = np.maximum(np.abs(table).max(axis=0), 1e-6) / 32_000
+    data = b64encode((table / scales).round().astype("<i2").tobytes()).decode()
+    return {"scales": [float(f"{scale:.6g}") for scale in scales], "data": data}
+
+
+def _push(trace: Trace, push: Push[float]) -> Json:
+    heading = frames.heading(trace.base_quat_w[int(push.at / trace.info.dt)])
+    velocity = frames.rotate(frames.from_axis_angle(frames.UP, heading), np.array([*push.velocity, 0.0]))
+    return {"at": push.at, "velocity": velocity.round(3).tolist()}
+
+
+def _route(trace: Trace) -> list[list[float]]:
+    """Points along the path to follow, on the ground."""
+    task = trace.trial.task
+    if not isinstance(task, Follow):
+        return []
+    along = np.append(0, np.linalg.norm(np.diff(task.path, axis=0), axis=1).cumsum())
+    steps = np.linspace(0, task.length, 50)
+    points = np.stack([*(np.interp(steps, along, axis) for axis in task.path.T), np.full(len(steps), 1e3)], axis=1)
+    points[:, 2] = trace.trial.terrain.height(points)
+    route: list[list[float]] = points.round(3).tolist()
+    return route

@@ -1,0 +1,177 @@
+"""The plots of a trial, with its engines overlaid."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from harness.frames import Array
+from harness.metrics.contacts import contacts
+from harness.report.exhibits import Exhibit
+from harness.report.figure import COLOURS, Easel, Plot
+from harness.results.record import MeasurementRecord
+from harness.scenario import Cylinder, Follow, Push
+from harness.trace import NotMeasured, Trace
+
+MOST_POINTS = 400
+CLOSE_UP = 3.0
+"""The seconds that the plots of joints and feet show: the last, where a fall is."""
+GUIDE: dict[str, Any] = {"color": COLOURS["ink"], "linestyle": (0, (3, 2)), "linewidth": 1.0}
+
+
+class Plotter:
+    def __init__(self, easel: Easel, slots: Mapping[str, int], slides: frozenset[str] = frozenset()) -> None:
+        """`slots` gives each engine's colour, and `slides` names the joints that move in metres."""
+        self._easel, self._slides = easel, slides
+        self._colours = {name: COLOURS[f"series-{slot}"] for name, slot in slots.items()}
+
+    def of_trial(self, exhibit: Exhibit) -> list[Plot]:
+        traces = exhibit.traces
+        first, close = next(iter(traces.values())), _close_up(traces)
+        joint = _busiest_joints(close)[0]
+        commanded = np.flatnonzero(np.abs(first.channels.get("command", np.zeros((1, 3)))).max(axis=0) > 0.05).tolist()
+        pushed = [int(abs(e.velocity[1]) > abs(e.velocity[0])) for e in first.trial.events if isinstance(e, Push)]
+        return self._those_measured(
+            partial(self._path, traces, exhibit.others),
+            *(partial(self._velocity, traces, axis) for axis in sorted({*commanded, *pushed} or {0})),
+            partial(self._footfalls, close),
+            partial(self._trajectory, close, joint),
+            partial(self._portrait, close, joint),
+            partial(self._torque, traces),
+        )
+
+    def of_joints(self, traces: Mapping[str, Trace], most: int) -> list[Plot]:
+        close = _close_up(traces)
+        joints = sorted(_busiest_joints(close)[:most])
+        return self._those_measured(*(partial(f, close, j) for j in joints for f in (self._trajectory, self._portrait)))
+
+    def of_timing(self, measurements: Sequence[MeasurementRecord]) -> Plot:
+        """The distribution of calls' times, on a scale of ratios since the budget is often a hundred times more."""
+        first = measurements[0]
+        times = np.log10(np.maximum(np.sort(first.values), 1e-6))
+        self._easel.line(times, np.linspace(0, 100, len(times)), color=COLOURS["ink"], linewidth=1.8)
+        levels = {("warn", m.check.warn_at) for m in measurements if m.check}
+        levels |= {("fail", m.check.fail_at) for m in measurements if m.check}
+        for kind, level in sorted((kind, level) for kind, level in levels if level):
+            self._easel.line(np.log10([level, level]), np.array([0, 100]), **GUIDE | {"color": COLOURS[kind]})
+        name, note = first.metric.replace("_", " "), "dashed: its limits"
+        x = f"{name} ({first.unit})"
+        return self._easel.finish(f"Distribution of {name}", x, "calls this fast (%)", note, least=2, decades=True)
+
+    def _those_measured(self, *makers: Callable[[], Plot]) -> list[Plot]:
+        plots = []
+        for make in makers:
+            with suppress(NotMeasured):
+                self._easel.wipe()
+                plots.append(make())
+        return plots
+
+    def _signal(self, x: Array, y: Array, **style: object) -> None:
+        rows = np.linspace(0, len(x) - 1, min(len(x), MOST_POINTS)).astype(int)
+        self._easel.line(x[rows], y[rows], **style)
+
+    def _path(self, traces: Mapping[str, Trace], others: Mapping[str, list[Trace]]) -> Plot:
+        trial, notes = next(iter(traces.values())).trial, ["faint: other trials"] * bool(others)
+        turn = np.linspace(0, 2 * np.pi, 17)
+        for post in (shape for shape in trial.terrain.shapes if isinstance(shape, Cylinder)):
+            x, y, _ = post.center
+            self._easel.line(x + post.radius * np.cos(turn), y + post.radius * np.sin(turn), color=COLOURS["muted"])
+        if isinstance(trial.task, Follow):
+            self._easel.line(*trial.task.path.T, **GUIDE)
+            notes.append("dashed: the route")
+        for name, more in others.items():
+            for trace in more:
+                self._signal(*trace.base_pos_w[:, :2].T, color=self._colours[name], alpha=0.3, linewidth=0.8)
+        for name, trace in traces.items():
+            self._signal(*trace.base_pos_w[:, :2].T, color=self._colours[name], linewidth=1.8)
+            end = {"marker": "X", "markersize": 8} if trace.ended_early else {"marker": "o", "markersize": 4}
+            self._easel.line(*trace.base_pos_w[-1:, :2].T, color=self._colours[name], **end)
+        notes += ["cross: a fall"] * any(trace.ended_early for trace in traces.values())
+        return self._easel.finish("Path from above", "x (m)", "y (m)", "; ".join(notes), equal=True, least=0.4)
+
+    def _velocity(self, traces: Mapping[str, Trace], axis: int) -> Plot:
+        title, label = (("Forward speed", "vx (m/s)"), ("Sideways speed", "vy (m/s)"), ("Turn rate", "yaw (rad/s)"))[
+            axis
+        ]
+        for name, trace in traces.items():
+            achieved = trace.base_ang_vel_b[:, 2] if axis == 2 else trace.base_lin_vel_b[:, axis]
+            self._signal(trace.time, achieved, color=self._colours[name], linewidth=1.1)
+        first = next(iter(traces.values()))
+        self._signal(first.time, first.command[:, axis], **GUIDE)
+        pushes = [event.at for event in first.trial.events if isinstance(event, Push) and event.at < first.end_time]
+        for at in pushes:
+            self._easel.line(
+                np.array([at, at]), self._easel.axes.dataLim.intervaly.copy(), color=COLOURS["fail"], alpha=0.6
+            )
+        note = "dashed: the command" + "; red: the push" * bool(pushes)
+        return self._easel.finish(title, "time (s)", label, note, least=0.2)
+
+    def _footfalls(self, traces: Mapping[str, Trace]) -> Plot:
+        feet = next(iter(traces.values())).info.feet
+        for lane, (name, trace) in enumerate(traces.items()):
+            found = contacts(trace)
+            edges = np.diff(found.stance.T.astype(int), axis=1, prepend=0, append=0)
+            (foot, starts), (_, ends) = np.nonzero(edges > 0), np.nonzero(edges < 0)
+            self._bars(foot, found.time[starts], found.time[ends - 1], name, (lane, len(traces)), len(feet))
+            self._easel.line(found.time[[0, -1]], np.zeros(2), linestyle="none")
+        return self._easel.finish("Footfalls", "time (s)", _short(feet), "bars: on the ground")
+
+    def _torque(self, traces: Mapping[str, Trace]) -> Plot:
+        first = next(iter(traces.values()))
+        limits, driven = first.joint_values("torque_limit"), np.flatnonzero(first.joint_values("driven"))
+        is_limited, rows = np.isfinite(limits[driven]).all(), np.arange(len(driven))
+        for lane, (name, trace) in enumerate(traces.items()):
+            scale = 100 / limits[driven] if is_limited else 1.0
+            peak, rms = trace.torque_peak.max(axis=0), np.sqrt((trace.torque_rms**2).mean(axis=0))
+            for values, alpha in ((peak, 0.4), (rms, 1.0)):
+                self._bars(rows, 0.0 * rows, values[driven] * scale, name, (lane, len(traces)), len(rows), alpha)
+        if is_limited:
+            self._easel.line(
+                np.array([100, 100]), np.array([-0.5, len(rows) - 0.5]), **GUIDE | {"color": COLOURS["fail"]}
+            )
+        names = _short([first.info.joints[joint].name for joint in driven])
+        title, x = ("Torque against its limit", "share of the limit (%)") if is_limited else ("Torque", "torque (Nm)")
+        return self._easel.finish(title, x, names, "solid: RMS; pale: peak")
+
+    def _bars(
+        self, rows: Array, starts: Array, ends: Array, name: str, lane: tuple[int, int], count: int, alpha: float = 1
+    ) -> None:
+        """Horizontal bars as one broken line, which costs far less to draw than a patch each."""
+        (index, lanes), pitch = lane, min(0.76 / lane[1], 0.11 * count)
+        y = np.repeat(rows + (index - (lanes - 1) / 2) * pitch, 3)
+        x = np.stack([starts, ends, np.full(len(rows), np.nan)], axis=1).ravel()
+        width = 0.9 * pitch * self._easel.row_height(count)
+        self._easel.line(x, y, color=self._colours[name], linewidth=width, solid_capstyle="butt", alpha=alpha)
+
+    def _trajectory(self, traces: Mapping[str, Trace], joint: int) -> Plot:
+        for name, trace in traces.items():
+            self._signal(trace.time, trace.joint_pos[:, joint], color=self._colours[name])
+        name, quantity, unit = self._joint(traces, joint)
+        return self._easel.finish("Joint trajectory", "time (s)", f"{quantity} ({unit})", name)
+
+    def _portrait(self, traces: Mapping[str, Trace], joint: int) -> Plot:
+        for name, trace in traces.items():
+            self._signal(trace.joint_pos[:, joint], trace.joint_vel[:, joint], color=self._colours[name], linewidth=1)
+        name, quantity, unit = self._joint(traces, joint)
+        return self._easel.finish("Phase portrait", f"{quantity} ({unit})", f"speed ({unit}/s)", name)
+
+    def _joint(self, traces: Mapping[str, Trace], joint: int) -> tuple[str, str, str]:
+        name = next(iter(traces.values())).info.joints[joint].name
+        return (name, "position", "m") if name in self._slides else (name, "angle", "rad")
+
+
+def _close_up(traces: Mapping[str, Trace]) -> dict[str, Trace]:
+    end = min(trace.end_time for trace in traces.values())
+    return {name: trace.window(end - CLOSE_UP, end) for name, trace in traces.items()}
+
+
+def _busiest_joints(traces: Mapping[str, Trace]) -> list[int]:
+    return [int(joint) for joint in np.argsort(-next(iter(traces.values())).joint_pos.std(axis=0))]
+
+
+def _short(names: Sequence[str]) -> list[str]:
+    """Without the ending that they all have, such as `_joint`."""
+    stems, _, endings = zip(*(name.rpartition("_") for name in names), strict=True)
+    return _short(stems) if len(set(endings)) == 1 and all(stems) and len(names) > 1 else list(names)

@@ -1,0 +1,91 @@
+// One trial in one engine, unpacked: where the robot's shapes are at any time.
+
+const rotate = ([w, ...axis], v) => {
+  const twice = times(cross(axis, v), 2);
+  return add(add(v, times(twice, w)), cross(axis, twice));
+};
+const multiply = ([a, ...u], [b, ...v]) => [a * b - dot(u, v), ...add(add(times(v, a), times(u, b)), cross(u, v))];
+const triples = (flat) => flat && Array.from({ length: flat.length / 3 }, (_, i) => flat.slice(3 * i, 3 * i + 3));
+const unpackMesh = (mesh) => ({ ...mesh, corners: triples(mesh.corners), normals: triples(mesh.normals) });
+
+function unpackRows({ scales, data }, frames) {
+  const numbers = new Int16Array(Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0)).buffer);
+  return Array.from({ length: frames }, (_, row) => scales.map((scale, i) => scale * numbers[row * scales.length + i]));
+}
+
+class Track {
+  constructor(packed, links) {
+    Object.assign(this, packed, { links });
+    for (const [name, rows] of Object.entries(packed.channels)) this[name] = unpackRows(rows, this.frames);
+    this.end = this.start + (this.frames - 1) * this.dt;
+  }
+
+  /** As a fraction, held at both ends. */
+  frameAt(time) {
+    return Math.min(Math.max((time - this.start) / this.dt, 0), this.frames - 1);
+  }
+
+  poseAt(time) {
+    const frame = this.frameAt(time);
+    const [before, after] = [this.pose[Math.floor(frame)], this.pose[Math.ceil(frame)]];
+    const isFlipped = before.slice(3, 7).reduce((sum, value, i) => sum + value * after[3 + i], 0) < 0;
+    return isFlipped ? before : mix(before, after, frame % 1);
+  }
+
+  /** The position and orientation of every link. */
+  placesAt(time) {
+    const pose = this.poseAt(time);
+    const places = [{ pos: pose.slice(0, 3), quat: pose.slice(3, 7) }];
+    for (const link of this.links.slice(1)) {
+      const parent = places[link.parent];
+      let [pos, quat] = [add(parent.pos, rotate(parent.quat, link.pos)), multiply(parent.quat, link.quat)];
+      for (const { index, kind, axis, anchor } of link.joints) {
+        const value = pose[7 + index];
+        if (kind === "slide") {
+          pos = add(pos, rotate(quat, times(axis, value)));
+        } else {
+          const pivot = add(pos, rotate(quat, anchor));
+          quat = multiply(quat, [Math.cos(value / 2), ...times(axis, Math.sin(value / 2))]);
+          pos = add(pivot, rotate(quat, times(anchor, -1)));
+        }
+      }
+      places.push({ pos, quat });
+    }
+    return places;
+  }
+
+  /** `paintOf` takes a mesh's tone, and whether its link is striking the ground. */
+  solidsAt(time, paintOf) {
+    const struck = this.struck[Math.round(this.frameAt(time))] ?? [];
+    return this.placesAt(time).flatMap(({ pos, quat }, link) =>
+      this.links[link].meshes.map((mesh) => ({
+        faces: mesh.faces,
+        corners: mesh.corners.map((corner) => add(pos, rotate(quat, corner))),
+        normals: mesh.normals?.map((normal) => rotate(quat, normal)),
+        paint: paintOf(mesh.tone, struck.includes(link)),
+      })),
+    );
+  }
+
+  /** The point on the ground under the base, in a whole frame. */
+  underfoot(frame) {
+    return [this.pose[frame][0], this.pose[frame][1], this.ground[frame][0]];
+  }
+
+  /** The same, averaged over about a stride, for a camera that does not bob. */
+  steadyAt(time) {
+    const frame = this.frameAt(time);
+    let [sum, total] = [[0, 0, 0], 0];
+    for (let near = Math.ceil(frame - 10); near < frame + 10; near++) {
+      const weight = 10 - Math.abs(near - frame);
+      sum = add(sum, times(this.underfoot(Math.min(Math.max(near, 0), this.frames - 1)), weight));
+      total += weight;
+    }
+    return times(sum, 1 / total);
+  }
+
+  footholdsAt(time) {
+    const frame = Math.round(this.frameAt(time));
+    return this.feet ? triples(this.feet[frame]).filter((_, foot) => this.stance[frame][foot] > 0.5) : [];
+  }
+}
