@@ -98,4 +98,4 @@ def test_under_wide_randomisation(trials):
 @scenario(lambda envelope: {"usual step": envelope.usual(), "half step": envelope.usual(step_divisor=2)}, trials=10)
 def test_behaves_alike_at_half_the_physics_step(trials):
     """The verdict does not depend on the simulator's step."""
-    assert all([trials.case("half step").rate(upright) >= SUCCESS, trials.spread(velocity_error) <= HALF_STEP])
+    assert all([trials.rate(upright) >= SUCCESS, trials.spread(velocity_error) <= HALF_STEP])

@@ -43,7 +43,7 @@ def test_takes_a_push_while_standing(trials):
 
 
 @pytest.mark.extended
-@scenario(Stand(), seconds=60, trials=3)
+@scenario(Stand(), seconds=60, trials=3, release_trials=10)
 def test_stands_for_a_minute_without_overheating(trials):
     """No motor holds more than its rated torque as the stance settles."""
     assert trials.median(heat_load) <= HEAT

@@ -49,12 +49,15 @@ def double_support(trace: Trace) -> float:
 
 
 @metric("%", "higher", margin=0.1)
-def alternation(trace: Trace) -> float:
-    """The share of touchdowns that are by another foot than the one before; 0 if a foot never steps."""
+def alternation(trace: Trace) -> dict[str, float]:
+    """The share of the worst foot's swings in the middle of which another foot is down; 0 if it never swings."""
     found = steady_contacts(trace)
-    landings = sorted((time, foot) for foot in range(len(trace.info.feet)) for time in found.touchdowns(foot))
-    order = np.array([foot for _, foot in landings])
-    return float((order[1:] != order[:-1]).mean()) if len(set(order)) == len(trace.info.feet) > 1 else 0.0
+
+    def supported(foot: int) -> float:
+        middles = np.searchsorted(found.time, [(start + end) / 2 for start, end in found.swings(foot)])
+        return float(found.stance[middles].any(axis=1).mean()) if len(middles) else 0.0
+
+    return _by_foot(trace, map(supported, range(len(trace.info.feet))))
 
 
 @metric("%", "lower", margin=0.03)

@@ -141,14 +141,16 @@ class Measurement:
         levels = ledger.levels(limit if shown is None else replace(limit, fail=shown))
         missed = {k: v is not None and not RELATIONS[relation](record.value, v) for k, v in levels.items()}
         outcome: Outcome = "fail" if missed["fail"] else "warn" if missed["warn"] else "pass"
+        if all(level is None for level in levels.values()):
+            outcome = "measured"
         evidence: list[str] = []
         if shown is not None and levels["fail"] is not None and ledger.has_full_count and record.interval:
             outcome, evidence = _with_confidence(record, levels["fail"], outcome)
-        replay = None
-        if outcome != "pass" and sample.trials:
+        replay, is_missed = None, outcome not in ("pass", "measured")
+        if is_missed and sample.trials:
             replay, line = _culprit(sample, record, relation)
             evidence.append(line)
-        waiver = ledger.settings.waiver(limit.name or None, *ledger.test_names) if outcome != "pass" else None
+        waiver = ledger.settings.waiver(limit.name or None, *ledger.test_names) if is_missed else None
         return CheckRecord(
             relation=relation,
             outcome="waived" if waiver else outcome,

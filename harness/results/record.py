@@ -13,8 +13,8 @@ FORMAT = 1
 
 Tier = Literal["quick", "release"]
 Verdict = Literal["pass", "fail", "inconclusive", "error"]
-Outcome = Literal["pass", "warn", "waived", "inconclusive", "fail"]
-"""From best to worst."""
+Outcome = Literal["measured", "pass", "warn", "waived", "inconclusive", "fail"]
+"""A test has the last of these that any of its checks has. `measured` means held to no limit."""
 Relation = Literal["<", "<=", ">", ">="]
 
 

@@ -24,6 +24,7 @@ Test = TypeVar("Test", bound=Callable[..., Any])
 class Declaration:
     source: Cases | Callable[[Envelope], Cases]
     quick_trials: int | None
+    release_trials: int | None
 
     def cases(self, envelope: Envelope) -> dict[str, Scenario]:
         """The scenarios by case. Raises `NotApplicable` if they are not for this policy."""
@@ -40,7 +41,7 @@ class Declaration:
     def full_count(self, tier: Tier, in_first_engine: bool) -> int:
         """How many trials the tier wants of this test, over all of its cases."""
         if tier == "release":
-            return max(TIER_TRIALS[tier], self.quick_trials or 0)
+            return self.release_trials or max(TIER_TRIALS[tier], self.quick_trials or 0)
         return self.quick_trials or (TIER_TRIALS[tier] if in_first_engine else SECOND_OPINION_TRIALS)
 
 
@@ -49,22 +50,22 @@ def per_case(count: int, cases: int) -> int:
 
 
 def scenario(
-    source: Walk | Follow | Cases | Callable[[Envelope], Cases], /, *, trials: int | None = None, **details: Any
+    source: Walk | Follow | Cases | Callable[[Envelope], Cases], /, *, trials: int | None = None, release_trials: int | None = None, **details: Any
 ) -> Callable[[Test], Test]:
     """Give a test's `trials` or `pair` fixture its scenario.
 
     `source` is a task with `Scenario`'s keywords, a scenario, a dict of named cases, or a function that makes
-    either of the last two from the policy's `Envelope`. `trials` is the quick tier's number for this test.
+    either of the last two from the policy's `Envelope`. `trials` and `release_trials` replace the tiers' numbers.
     """
     if isinstance(source, Walk | Follow):
         source = Scenario(source, **details)
     elif details:
         raise SetupError(f"{', '.join(details)} belongs inside the Scenario.")
-    if trials is not None and trials < 1:
-        raise SetupError(f"a test needs at least one trial, not {trials}.")
+    if any(count is not None and count < 1 for count in (trials, release_trials)):
+        raise SetupError("a test needs at least one trial.")
 
     def declare(test: Test) -> Test:
-        vars(test)["harness_scenario"] = Declaration(source, trials)
+        vars(test)["harness_scenario"] = Declaration(source, trials, release_trials)
         return test
 
     return declare

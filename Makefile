@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test check format wheel-check pin
+
+demo: .venv/installed
+	$(BIN)/pytest scenarios/ --policy policies/walker.onnx
+
+test: .venv/installed
+	$(BIN)/pytest tests/ -n auto --dist worksteal
+
+check: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+# Builds the wheel and uses it from a clean environment outside the checkout.
+wheel-check:
+	PYTHON=$(PYTHON) .ci/check-wheel
+
+# Rewrites the pinned versions. It needs uv.
+pin:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
