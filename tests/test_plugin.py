@@ -40,6 +40,9 @@ def test_matches(pair):
     assert pair.rate_gap(upright) <= 0.1
 '''
 SLOW = """
+def test_says_so():
+    open("reached", "w").close()
+
 @scenario(Stand(), seconds=3000, trials=2)
 def test_takes_long(trials):
     assert trials.rate(upright) >= 1
@@ -204,11 +207,10 @@ def wait_until(condition):
 
 @pytest.fixture
 def stuck(project):
-    """A run that has finished two tests and is simulating a very long third."""
+    """A run that has finished some tests and is simulating a very long one."""
     project.suite(SUITE + SLOW)
-    process = project.start(MUJOCO, "-v")
-    while "test_matches" not in process.stdout.readline():
-        assert process.poll() is None
+    process = project.start(MUJOCO)
+    wait_until((project.path / "reached").exists)
     yield process
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
