@@ -21,7 +21,7 @@ _NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 def cross(a: Array, b: Array) -> Array:
     """`np.cross` for 3-vectors, several times faster on small batches."""
-    product: Array = a[..., _NEXT] * b[..., _PREVIOUS] - a[..., _PREVIOUS] * b[..., _NEXT]
+    product: Array = a.take(_NEXT, -1) * b.take(_PREVIOUS, -1) - a.take(_PREVIOUS, -1) * b.take(_NEXT, -1)
     return product
 
 

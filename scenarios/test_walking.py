@@ -127,12 +127,16 @@ def test_responds_to_slow_commands(trials):
     assert all([responses >= DIRECTION, dead_zone <= DEAD_ZONE])
 
 
+def by_command(walks):
+    return {f"{w.vx:g}, {w.vy:g}, {w.yaw_rate:g}": Scenario(w, seconds=6) for w in walks if w != Walk()}
+
+
 def edges_of_the_range(envelope):
     (back, ahead), (right, left), (clockwise, anticlockwise) = envelope.vx, envelope.vy, envelope.yaw_rate
     walks = [Walk(vx=ahead), Walk(vx=back), Walk(vy=left), Walk(vy=right)]
     walks += [Walk(ahead, left, anticlockwise), Walk(ahead, right, anticlockwise), Walk(back, left, clockwise)]
     walks += [Walk(ahead, right, clockwise)]
-    return {f"{w.vx:g}, {w.vy:g}, {w.yaw_rate:g}": Scenario(w, seconds=6) for w in walks if w != Walk()}
+    return by_command(walks)
 
 
 @pytest.mark.extended
@@ -146,6 +150,19 @@ def test_stays_up_at_the_edges_of_its_range(trials):
             trials.by_case.median(tracking_error) <= AT_THE_EDGE,
         ]
     )
+
+
+def full_speed_on_each_axis(envelope):
+    """Only commands of 0.5 and over, which no dead zone explains."""
+    walks = [Walk(vx=end) for end in envelope.vx] + [Walk(vy=end) for end in envelope.vy]
+    return by_command(walk for walk in walks if math.hypot(walk.vx, walk.vy) >= 0.5)
+
+
+@pytest.mark.extended
+@scenario(full_speed_on_each_axis, trials=12)
+def test_reaches_the_speeds_that_it_claims(trials):
+    """On one axis at a time, it comes near the end of its range."""
+    assert trials.by_case.median(tracking_error) <= TRACKING
 
 
 @pytest.mark.extended

@@ -22,11 +22,28 @@ def run_with(*series, seed=0, tier="quick", robot="r", engine="mujoco", scenario
         text = {"metric": "error", "unit": "m", "definition": "", "summary": "", "case": None}
         measured = MeasurementRecord(**text, **metric, value=0, values=values, trials=[t.name for t in trials])
         name = f"test_{number}"
-        return TestRecord(id=name, name=name, engines=[engine], outcome="pass", scenarios={"": scenario}, trials=trials, measurements=[measured])
+        return TestRecord(
+            id=name,
+            name=name,
+            engines=[engine],
+            outcome="pass",
+            scenarios={"": scenario},
+            trials=trials,
+            measurements=[measured],
+        )
 
     made = Provenance(policy="p.onnx", robot="toy", hashes={"robot": robot}, versions={}, host="", arguments=())
     tests = [test(number, list(map(float, values))) for number, values in enumerate(series)]
-    return Run(verdict="pass", complete=True, tier=tier, seed=seed, engines=[engine], started=datetime.now(UTC), provenance=made, tests=tests)
+    return Run(
+        verdict="pass",
+        complete=True,
+        tier=tier,
+        seed=seed,
+        engines=[engine],
+        started=datetime.now(UTC),
+        provenance=made,
+        tests=tests,
+    )
 
 
 NOISY = np.random.default_rng(0).normal(0.1, 0.05, 20)
@@ -65,7 +82,9 @@ def test_false_alarms_are_controlled_over_the_whole_suite():
     assert sum(alarms) <= 2
 
 
-@pytest.mark.parametrize(("falls", "tier", "verdict"), [(1, "release", "pass"), (3, "release", "inconclusive"), (9, "quick", "fail")])
+@pytest.mark.parametrize(
+    ("falls", "tier", "verdict"), [(1, "release", "pass"), (3, "release", "inconclusive"), (9, "quick", "fail")]
+)
 def test_success_rates(falls, tier, verdict):
     rate = {"statistic": "rate", "better": "higher", "margin": 0.05, "tier": tier}
     assert compare(run_with([1] * 93, **rate), run_with([0] * falls + [1] * (93 - falls), **rate)).verdict == verdict

@@ -20,7 +20,9 @@ DRIFT = Limit("drift", warn=0.2, fail=0.5, why="because")
 
 def trials_with(speeds, cases=None, engine="toy", **ledger):
     traces = [
-        make_trace(ending=Ending.FELL if speed is FELL else Ending.TIME, index=index, base_lin_vel_b=columns(speed or 0, 0, 0))
+        make_trace(
+            ending=Ending.FELL if speed is FELL else Ending.TIME, index=index, base_lin_vel_b=columns(speed or 0, 0, 0)
+        )
         for index, speed in enumerate(speeds)
     ]
     cases = cases or [""] * len(traces)

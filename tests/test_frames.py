@@ -19,7 +19,9 @@ def turn(roll_pitch_yaw):
 @given(angles, angles)
 def test_rotations_agree_with_scipy(first, second):
     (a, quat_a), (b, quat_b) = turn(first), turn(second)
-    np.testing.assert_allclose(frames.rotate(frames.multiply(quat_a, quat_b), VECTOR), (a * b).apply(VECTOR), atol=1e-12)
+    np.testing.assert_allclose(
+        frames.rotate(frames.multiply(quat_a, quat_b), VECTOR), (a * b).apply(VECTOR), atol=1e-12
+    )
     np.testing.assert_allclose(frames.rotate_inverse(quat_a, VECTOR), a.inv().apply(VECTOR), atol=1e-12)
     np.testing.assert_allclose(frames.to_matrix(quat_a), a.as_matrix(), atol=1e-12)
     np.testing.assert_allclose(np.cos(frames.tilt(quat_a)), a.as_matrix()[2, 2], atol=1e-12)

@@ -73,7 +73,9 @@ def test_a_urdf_with_a_world_link_and_an_impossible_inertia(urdf):
 
 def test_a_robot_file_states_what_a_urdf_cannot(urdf):
     stated = urdf.with_name("bot.yaml")
-    stated.write_text("file: bot.urdf\narmature: {'*': 1e-2, left_hip: 0.03}\njoint_friction: 0.1\nfeet: [right_foot]\nimu: trunk")
+    stated.write_text(
+        "file: bot.urdf\narmature: {'*': 1e-2, left_hip: 0.03}\njoint_friction: 0.1\nfeet: [right_foot]\nimu: trunk"
+    )
     robot = load_robot(stated)
     assert robot.joint_values("armature").tolist() == [0.03, 0.01]
     assert robot.joint_values("friction").tolist() == [0.1, 0.1]

@@ -20,7 +20,7 @@ def test_a_trial_depends_only_on_seed_scenario_and_index():
 
 def test_draws_are_the_same_in_every_release():
     """Baselines pair trials across releases."""
-    assert (SHOVED.digest, round(SHOVED.trial(1).variations.friction, 6)) == ("DIGEST", 0.0)
+    assert (SHOVED.digest, round(SHOVED.trial(1).variations.friction, 6)) == ("f1da7a6805f1", 0.950524)
 
 
 def test_equal_scenarios_have_one_digest_however_they_are_written():

@@ -9,7 +9,7 @@ from toys import write_policy, write_toppler
 from harness import Pool, load_subject, run_trials
 from harness.errors import SimulationError
 from harness.execution.batching import plan_batches
-from harness.metrics import mean_vx, velocity_error
+from harness.metrics import foot_slip, mean_vx
 from harness.rollout import simulate
 from harness.rollout.actuation import TargetLink
 from harness.scenario import Box, Command, Push, Scenario, Stand, Terrain, Uniform, Variations, Walk
@@ -59,7 +59,11 @@ def test_every_variation_changes_the_trace(table, engine):
     changed["no push"] = replace(plain, events=())
     changed["half step"] = replace(plain, step_divisor=2)
     nominal, *others = simulate(table, engine, [plain, *changed.values()])
-    unchanged = {name for name, trace in zip(changed, others, strict=True) if np.array_equal(trace.poses.qpos, nominal.poses.qpos)}
+    unchanged = {
+        name
+        for name, trace in zip(changed, others, strict=True)
+        if np.array_equal(trace.poses.qpos, nominal.poses.qpos)
+    }
     assert unchanged == ({"restitution"} if engine == "mujoco" else set())  # which MuJoCo declares
 
 
@@ -138,6 +142,8 @@ def test_pybullet_walks_as_mujoco_does_and_ice_is_worse_in_both(bundle, name):
     for engine in ENGINES:
         dry, icy = simulate(bundle(name), engine, trials)
         assert not dry.ended_early
-        assert icy.ended_early or velocity_error(icy) > 2 * velocity_error(dry.window(0, 2))
+        early = dry.window(0, 2)
+        skates = foot_slip(icy) > 3 * foot_slip(early) and icy.base_pos_w[-1, 0] < 0.95 * early.base_pos_w[-1, 0]
+        assert icy.ended_early or skates
         speeds.append(mean_vx(dry))
     assert speeds[1] == pytest.approx(speeds[0], rel=0.15)

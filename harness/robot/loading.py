@@ -65,13 +65,14 @@ def load_robot(source: RobotSpec | Path | str) -> Robot:
 
 
 def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
-    root = urdf.parse(content)
+    root, notes = urdf.parse(content), []
+    if root is not None and (mended := urdf.mend_inertias(root)):
+        notes.append(f"No body can have the inertia stated for {', '.join(mended)}; the nearest possible is used.")
     spec = mujoco.MjSpec.from_file(str(path)) if root is None else urdf.read_urdf(root, path.parent)
     spec.compiler.fusestatic = spec.compiler.discardvisual = False
     scene.name_everything(spec)
     base = scene.find_base(spec, stated.base)
     imu = stated.imu or scene.find_imu(spec, base)
-    notes = []
     if props := scene.clear_scene(spec, base):
         notes.append(f"Scenarios bring their own terrain, so the scene's is left out: {', '.join(props)}.")
     if root is not None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import mujoco
+import numpy as np
 
 # MuJoCo cannot move a link that has no mass at all, as between the two hinges of a universal joint.
 LEAST_MASS, LEAST_INERTIA = 1e-6, 1e-9
@@ -35,6 +36,25 @@ def read_urdf(root: ElementTree.Element, folder: Path) -> mujoco.MjSpec:
     for geom in spec.geoms:
         geom.conaffinity = 0  # a URDF cannot exclude the links that overlap by design
     return spec
+
+
+def mend_inertias(root: ElementTree.Element) -> list[str]:
+    """Give a link whose inertia no body can have the nearest moments that one can; return those links."""
+    mended = []
+    for link in root.findall("link"):
+        if (inertia := link.find("inertial/inertia")) is None:
+            continue
+        tensor = [[float(inertia.get("i" + min(a + b, b + a), 0)) for a in "xyz"] for b in "xyz"]
+        stated, axes = np.linalg.eigh(tensor)
+        moments = np.maximum(stated, LEAST_INERTIA)
+        moments[2] = min(moments[2], (moments[0] + moments[1]) * (1 - 1e-6))
+        if np.any(moments != stated):
+            possible = axes * moments @ axes.T
+            for row, column in zip(*np.triu_indices(3), strict=True):
+                inertia.set(f"i{'xyz'[row]}{'xyz'[column]}", repr(float(possible[row, column])))
+        if not np.allclose(moments, stated, rtol=0.01, atol=1e-6):
+            mended.append(link.get("name", ""))
+    return mended
 
 
 def speed_limits(root: ElementTree.Element) -> dict[str, float]:

@@ -50,7 +50,12 @@ def per_case(count: int, cases: int) -> int:
 
 
 def scenario(
-    source: Walk | Follow | Cases | Callable[[Envelope], Cases], /, *, trials: int | None = None, release_trials: int | None = None, **details: Any
+    source: Walk | Follow | Cases | Callable[[Envelope], Cases],
+    /,
+    *,
+    trials: int | None = None,
+    release_trials: int | None = None,
+    **details: Any,
 ) -> Callable[[Test], Test]:
     """Give a test's `trials` or `pair` fixture its scenario.
 
