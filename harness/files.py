@@ -16,6 +16,7 @@ from harness.errors import SetupError, unknown
 MAX_YAML_BYTES = 2_000_000
 MAX_YAML_DEPTH = 40
 MAX_YAML_VALUES = 500_000  # counted with aliases expanded
+_NUMBER = re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
@@ -30,9 +31,11 @@ class Schema(BaseModel):
 def by_shape(expected: str) -> Discriminator:
     """Pick a union's branch by what was written: tags `<number>`, `<text>`, `<list>` and `<mapping>`."""
 
-    def shape(value: object) -> str:
-        kinds = {"<number>": int | float, "<text>": str | Path, "<list>": list | tuple}
-        return next((tag for tag, kind in kinds.items() if isinstance(value, kind)), "<mapping>")
+    def shape(value: object) -> str | None:
+        if isinstance(value, str) and _NUMBER.match(value):
+            return "<number>"  # in quotes, which other keys accept too
+        kinds = {"<number>": int | float, "<text>": str | Path, "<list>": list | tuple, "<mapping>": dict | BaseModel}
+        return next((tag for tag, kind in kinds.items() if isinstance(value, kind)), None)
 
     return Discriminator(shape, custom_error_type="shape", custom_error_message=f"expected {expected}")
 
@@ -72,9 +75,7 @@ class _DataLoader(yaml.CSafeLoader):
 
 
 _DataLoader.add_multi_constructor("", _DataLoader.construct_untagged)
-_DataLoader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"), list("-+.0123456789")
-)
+_DataLoader.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, list("-+.0123456789"))
 
 
 def read_yaml(path: Path, what: str, *, may_be_empty: bool = False) -> dict[str, Any]:

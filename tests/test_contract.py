@@ -63,6 +63,7 @@ def test_each_preset_is_offered_for_its_own_width(bundle, tmp_path, preset):
         ({"kp": -1}, "kp: Input should be greater than or equal to 0"),
         ({"kp": float("nan")}, "kp: Input should be a finite number"),
         ({"kp": "???"}, r"kp: it is still \?\?\?"),
+        ({"kp": None}, "kp: expected a number.*not None"),
         ({"kp": "stiff"}, "kp: .*not 'stiff'"),
         ({"joints": [*LEGS[:11], "tail"]}, "unknown joint 'tail'"),
         ({"joints": [*LEGS[:11], LEGS[0]]}, "'FL_hip_joint' is listed 2 times"),
@@ -115,6 +116,7 @@ def test_python_tags_are_plain_data(tmp_path):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace("0.25", "'0.25'").encode(),
         lambda text: text.replace("0.001", "1e-3").encode(),
     ],
 )

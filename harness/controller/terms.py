@@ -47,11 +47,17 @@ class Inputs:
 
     def motion(self, body: str) -> Motion:
         """The pose and velocity of a body or site, of `base` or of `imu`."""
-        return self._kinematics.frame(self.robot.frame(body))
+        if body not in self._motions:
+            self._motions[body] = self._kinematics.frame(self.robot.frame(body))
+        return self._motions[body]
 
     def joints(self, names: Sequence[str] | None) -> Array:
         """The robot's indices of the named joints, by default those that the policy drives."""
         return self.wiring.driven if names is None else joint_indices(self.robot, names)
+
+    @cached_property
+    def _motions(self) -> dict[str, Motion]:
+        return {}
 
     @cached_property
     def _kinematics(self) -> Kinematics:
