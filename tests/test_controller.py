@@ -144,6 +144,16 @@ def test_the_height_scan_turns_with_the_robot(build, order, raised):
     np.testing.assert_allclose(scan, expected, atol=1e-6)
 
 
+def test_a_spinning_base_moves_its_centre_of_mass(build):
+    subject = build(6, "linear_velocity", {"term": "linear_velocity", "at_com": True})
+    state = standing(subject.robot, subject.wiring.default_pose[None], 1.0)
+    state.base_ang_vel_b[:] = 0, 0, 2
+    x, y, _ = subject.robot.links[0].com
+    (observation,) = subject.controller([Terrain()]).observe(state, np.zeros((1, 3)))
+    assert x > 0.01
+    assert observation == pytest.approx([0, 0, 0, -2 * y, 2 * x, 0], abs=1e-6)
+
+
 OWN_TERM = """
 def height(inputs, less: float = 0.0):
     return inputs.state.base_pos_w[:, 2:] - less

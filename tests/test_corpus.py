@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from harness.contract import dump
+from harness.controller import TERMS
 from harness.robot import State
 from harness.rollout import load_subject, simulate
 from harness.scenario import Box, Scenario, Stand, Terrain, Walk
@@ -70,6 +71,17 @@ def test_the_spin_kick_matches_the_reference_from_any_heading(bundle, corpus):
         assert error == pytest.approx(run["clip_joint_rmse_rad"], abs=0.01)
         assert trace.anchor_error.mean() == pytest.approx(run["clip_anchor_pos_err_mean_m"], abs=0.04)
         assert trace.body_error[0].max() < 0.002 < trace.body_error.mean() < 0.1
+
+
+def test_the_anchors_position_is_as_far_from_the_clip_as_upstream_measured(bundle, corpus):
+    controller, golden = (
+        bundle("mjlab_g1_spinkick").controller([Terrain()]),
+        dict(np.load(corpus / "mjlab_g1_spinkick/golden.npz")),
+    )
+    for row in np.arange(100)[:, None]:
+        controller.step(State(golden["qpos"][row], golden["qvel"][row]), golden["command"][row])
+        distance = np.linalg.norm(TERMS["anchor_position"](controller.inputs))
+        assert distance == pytest.approx(golden["anchor_pos_err"][row], abs=1e-4)
 
 
 def test_the_height_scan_takes_a1_up_the_stairs(bundle):

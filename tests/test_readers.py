@@ -66,7 +66,7 @@ def test_mjlab_needs_its_rate_from_one_line_or_from_the_training_log(corpus, tmp
         shutil.copy(corpus / "mjlab_anymal_c/policy.onnx", tmp_path),
         corpus / "mjlab_anymal_c/model/scene.xml",
     )
-    with pytest.raises(SetupError, match=r"(?s)`control_hz: 50`.*Add it to .*policy\.yaml"):
+    with pytest.raises(SetupError, match=r"(?s)`control_hz: 50`.*Add that to .*policy\.yaml"):
         load_subject(policy, robot=robot)
     save_yaml(tmp_path / "params/env.yaml", {"decimation": 8, "sim": {"mujoco": {"timestep": 0.005}}})
     assert load_subject(policy, robot=robot).contract.control_hz == 25

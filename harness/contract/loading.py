@@ -133,7 +133,7 @@ def _incomplete(
         ]
     else:
         is_native = name and str(name) not in PRESETS and read_chain(name, policy, trusted=True).layers
-        fix = f"Add it to {name}." if is_native else f"Add it to {contract_path(policy)}, which needs no other line."
+        fix = f"Add that to {name}." if is_native else f"Add that to {contract_path(policy)}; it needs no other keys."
         if name and not is_native:
             fix = f"Put it in a contract that starts with `extends: {name}`, and pass that as --contract."
         lines = [f"{policy}: the contract is incomplete.", *(f"  {key}: {why}" for key, why in unknowns.items()), fix]

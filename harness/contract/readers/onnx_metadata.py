@@ -18,12 +18,16 @@ LABELS = {"joint_pos": "joint_pos_rel", "actions": "last_action", "command": "ge
 MJLAB_SCAN = {"term": "height_scan", "size": [1.6, 1.0], "resolution": 0.1, "order": "x_first"}
 
 
-def _split(text: str) -> list[str]:
+def _split(text: object) -> object:
+    if not isinstance(text, str):
+        return text
     return [part.strip() for part in text.split(",") if part.strip()]
 
 
-def _split_nested(text: str) -> list[list[str]]:
+def _split_nested(text: object) -> object:
     """Inner lists are `a;b`, or `[a, b]` in an early spelling."""
+    if not isinstance(text, str):
+        return text
     return [re.split("[;,]", part.strip("[]() ")) for part in re.findall(r"[\[(][^\])]*[\])]|[^,\s]+", text)]
 
 
