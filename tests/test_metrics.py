@@ -55,11 +55,11 @@ STOPPING = make_trace(
 )
 STRAINED = make_trace(
     saturation=columns(0, TIME < 1),
-    torque_peak=columns(15 * (TIME == TIME[7]), 1),
+    torque_peak=columns(15 * (TIME[7] == TIME), 1),
     torque_rms=columns(np.where(TIME < 2, 10, 0), 1),
     joint_speed_peak=columns(2, 8),
     joint_pos=columns(TIME < 2.5, 0),
-    power_peak=300 * (TIME == TIME[9]),
+    power_peak=300 * (TIME[9] == TIME),
     target=columns(0.1, -0.2),
 )
 BUZZ = 2 * np.sin(2 * np.pi * 20 * TIME) + 9 * np.sin(2 * np.pi * TIME)
@@ -105,7 +105,7 @@ KNOWN = [
     ("touchdown_force", make_trace(foot_force_w=feet(z=WEIGHT * columns(1 + (PHASE < 0.05), 1))), 2),
     ("body_contact", make_trace(contact_force_peak=columns(50 * (TIME < 1), 500, 500)), 0.1),
     ("untouched", make_trace(contact_force_peak=columns(0, 500, 500)), 1),
-    ("untouched", make_trace(contact_force_peak=columns(50 * (TIME == TIME[3]), 0, 0)), 0),
+    ("untouched", make_trace(contact_force_peak=columns(50 * (TIME[3] == TIME), 0, 0)), 0),
     ("torque_saturation", STRAINED, 0.1),
     ("peak_torque", STRAINED, 0.75),
     ("heat_load", STRAINED, np.sqrt(0.5)),

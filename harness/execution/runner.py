@@ -6,7 +6,9 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Lock
 
+from cachetools import LRUCache
 from loky import cpu_count
 
 from harness.engines import ENGINES
@@ -16,10 +18,15 @@ from harness.execution.executor import Executor, Inline, Job, Result
 from harness.execution.pool import Pool
 from harness.rollout import Subject
 from harness.scenario import Trial
-from harness.trace import Ending, Trace, write_trace
+from harness.trace import Ending, Trace, read_trace, write_trace
 
+RECENT_BYTES = 150_000_000
 WORTH_A_POOL = 80_000
 """In MuJoCo physics steps: less than this is done before workers have started."""
+
+
+def _size(trace: Trace) -> int:
+    return min(RECENT_BYTES, sum(values.nbytes for values in trace.channels.values()))
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Runner:
         self._saved: dict[Path, Future[None]] = {}
         self._running: dict[Path, Result] = {}
         self._costs: dict[Path, float] = {}
+        self._recent: LRUCache[Path, Trace] = LRUCache(RECENT_BYTES, _size)
+        self._lock = Lock()
 
     def start(self, requests: Iterable[Request], urgent: bool = False) -> None:
         """Queue those that are new, in this order."""
@@ -68,6 +77,19 @@ class Runner:
             if request.path in self._saved:
                 self._saved[request.path].result()
 
+    def trace(self, path: Path) -> Trace:
+        """A finished trace, from memory if it is recent."""
+        with self._lock:
+            trace = self._recent.get(path)
+        return self._remember(path, read_trace(path)) if trace is None else trace
+
+    def _remember(self, path: Path, trace: Trace) -> Trace:
+        for values in trace.channels.values():
+            values.flags.writeable = False  # tests share it
+        with self._lock:
+            self._recent[path] = trace
+        return trace
+
     def progress(self) -> tuple[int, int, float]:
         """Trials finished, trials started, and the share of the work that is done."""
         done = [path for path, saved in self._saved.items() if saved.done()]
@@ -77,7 +99,7 @@ class Runner:
         for index, request in enumerate(batch):
             del self._running[request.path]
             try:
-                write_trace(result.result()[index], request.path)
+                write_trace(self._remember(request.path, result.result()[index]), request.path)
             except Exception as cause:
                 error = SimulationError(f"trial {request.path.stem} gave no result: {cause}")
                 error.__cause__ = cause

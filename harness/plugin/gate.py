@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Generator
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,8 @@ class Gate:
 
     def _trials(self, requests: list[tuple[str, Request]]) -> Trials:
         self._runner.finish([request for _, request in requests])
-        return Trials([Entry.saved(request.path, case) for case, request in requests], self._ledger)
+        entries = [Entry.of(r.path.stem, case, partial(self._runner.trace, r.path)) for case, r in requests]
+        return Trials(entries, self._ledger)
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         self._files.add(collector.path)

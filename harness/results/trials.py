@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +11,7 @@ from harness.metrics.base import Function, Metric, as_metric
 from harness.results.checks import Ledger, Limit
 from harness.results.measurement import Measurement, Sample
 from harness.results.record import TrialRecord
-from harness.trace import Ending, Trace, read_trace
-
-_read_recent = lru_cache(maxsize=128)(read_trace)
+from harness.trace import Ending, Trace
 
 
 @dataclass(frozen=True)
@@ -42,10 +39,6 @@ class Entry:
             variations=trace.trial.variations.stated(),
         )
         return cls(record, load)
-
-    @classmethod
-    def saved(cls, path: Path, case: str) -> "Entry":
-        return cls.of(path.stem, case, partial(_read_recent, path))
 
 
 class Trials(Sequence[Trace]):

@@ -94,7 +94,8 @@ class Scenario:
             if isinstance(value, tuple):
                 return tuple(drawn(item, f"{purpose}.{i}") for i, item in enumerate(value))
             if is_dataclass(value) and not isinstance(value, type):
-                return replace(value, **{k: drawn(v, f"{purpose}.{k}") for k, v in vars(value).items()})
+                parts = {key: drawn(part, f"{purpose}.{key}") for key, part in vars(value).items()}
+                return value if parts == vars(value) else replace(value, **parts)
             return value
 
         events, variations = drawn(self.events, "events"), drawn(self.variations, "variations")

@@ -1,7 +1,7 @@
 """The ground: a plane at z = 0, with boxes and cylinders on it. Every engine builds the same shapes."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal
 from zlib import crc32
 
@@ -62,40 +62,34 @@ class Terrain:
 
     def height(self, points: Array) -> Array:
         """The height of the ground at (..., 3) points. A shape that lies wholly above a point is ignored."""
-        ground = np.zeros(points.shape[:-1])
-        for spans in (self._box_spans, self._cylinder_spans) if self.shapes else ():
-            bottom, top = spans(points[..., None, :2])
-            under = (bottom <= top) & (bottom <= points[..., 2:])
-            ground = np.maximum(ground, np.where(under, top, 0).max(axis=-1, initial=0))
-        return ground
-
-    def _box_spans(self, xy: Array) -> tuple[Array, Array]:
-        """Where the vertical line through each point enters and leaves each box."""
-        center, half, axes = self._boxes
-        offset = xy - center[:, :2]
-        across = offset[..., :1] * axes[:, 0] + offset[..., 1:] * axes[:, 1]
-        rise = np.where(np.abs(axes[:, 2]) < 1e-12, 1e-12, axes[:, 2])
-        middle, reach = -across / rise, np.abs(half / rise)
-        return center[:, 2] + (middle - reach).max(axis=-1), center[:, 2] + (middle + reach).min(axis=-1)
-
-    def _cylinder_spans(self, xy: Array) -> tuple[Array, Array]:
-        x, y, z, radius, height = self._cylinders
-        inside = (xy[..., 0] - x) ** 2 + (xy[..., 1] - y) ** 2 <= radius**2
-        return np.where(inside, z - height / 2, np.inf), z + height / 2
+        flat = points.reshape(-1, 3)
+        ground = np.zeros(len(flat))
+        if self.shapes:
+            center, half, axes, reach, is_round = self._solids
+            near = (np.abs(flat[:, :1] - center[:, 0]) <= reach[:, 0]) & (
+                np.abs(flat[:, 1:2] - center[:, 1]) <= reach[:, 1]
+            )
+            point, shape = np.nonzero(near)
+            offset, axes, half = flat[point] - center[shape], axes[shape], half[shape]
+            # Where the vertical line through the point enters and leaves the slab along each of the box's axes.
+            rise = np.where(np.abs(axes[:, 2]) < 1e-12, 1e-12, axes[:, 2])
+            middle, extent = -(offset[:, :1] * axes[:, 0] + offset[:, 1:2] * axes[:, 1]) / rise, np.abs(half / rise)
+            bottom, top = reduce(np.maximum, (middle - extent).T), reduce(np.minimum, (middle + extent).T)
+            misses_cylinder = is_round[shape] & (np.hypot(offset[:, 0], offset[:, 1]) > half[:, 0])
+            under = (bottom <= top) & (bottom <= offset[:, 2]) & ~misses_cylinder
+            np.maximum.at(ground, point[under], (center[shape, 2] + top)[under])
+        return ground.reshape(points.shape[:-1])
 
     @cached_property
-    def _boxes(self) -> tuple[Array, Array, Array]:
-        boxes = [shape for shape in self.shapes if isinstance(shape, Box)]
-        return (
-            np.reshape([box.center for box in boxes], (-1, 3)),
-            np.reshape([box.size for box in boxes], (-1, 3)) / 2,
-            frames.to_matrix(np.reshape([box.quat for box in boxes], (-1, 4))),
-        )
-
-    @cached_property
-    def _cylinders(self) -> Array:
-        rows = [(*s.center, s.radius, s.height) for s in self.shapes if isinstance(s, Cylinder)]
-        return np.reshape(rows, (-1, 5)).T
+    def _solids(self) -> tuple[Array, ...]:
+        """Each shape's box: centre, half size, axes, reach along the world's axes, and whether it is a cylinder."""
+        boxes = [
+            s if isinstance(s, Box) else Box(s.center, (2 * s.radius, 2 * s.radius, s.height)) for s in self.shapes
+        ]
+        half, axes = np.array([box.size for box in boxes]) / 2, frames.to_matrix(np.array([box.quat for box in boxes]))
+        reach = (np.abs(axes) * half[:, None]).sum(axis=2)
+        is_round = np.array([isinstance(shape, Cylinder) for shape in self.shapes])
+        return np.array([box.center for box in boxes]), half, axes, reach, is_round
 
 
 FLAT = Terrain()
