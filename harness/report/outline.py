@@ -46,9 +46,9 @@ class Group:
     def outcome_in(self, engine: str) -> str:
         return worst(record.outcome for record in self.records if engine in record.engines)
 
-    def successes(self, engine: str) -> Successes | None:
+    def successes(self, engine: str | None = None) -> Successes | None:
         """A trial that several tests share counts once, and must satisfy them all."""
-        names = {trial.name for record in self.records for trial in record.trials if trial.engine == engine}
+        names = {trial.name for record in self.records for trial in record.trials if engine in (None, trial.engine)}
         missed = {name for record in self.records for name in misses(record)}
         return Successes(len(names - missed), len(names)) if names else None
 

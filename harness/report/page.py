@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.files import read_bytes
+from harness.analysis.saved import saved_robot
 from harness.report.exhibits import MOST_EXHIBITS, Exhibit, Exhibits
 from harness.report.figure import Plot, easel
 from harness.report.findings import Finding, findings, gaps, tally
@@ -16,8 +16,6 @@ from harness.report.plots import Plotter
 from harness.report.rendering import colour_slots, render
 from harness.results import Run, RunFolder
 from harness.robot import Robot
-from harness.robot.compiled import describe
-from harness.robot.loading import MAX_ROBOT_BYTES
 
 MOST_JOINTS = 12
 LEAST_TIMED_CALLS = 20
@@ -68,7 +66,7 @@ def _tests(report: Report) -> Context | None:
         names = dict.fromkeys(m.metric for m in timed)
         return [report.plotter.of_timing([m for m in timed if m.metric == name]) for name in names]
 
-    plots = {exhibit.anchor: report.plotter.of_trial(exhibit) for exhibit in report.exhibits.all}
+    plots = {e.anchor: report.plotter.of_trial(e.traces, e.others) for e in report.exhibits.all}
     return {"plots": plots, "timings": timings, "most": MOST_EXHIBITS} if report.topics else None
 
 
@@ -90,15 +88,11 @@ SECTIONS = [
 ]
 
 
-def saved_robot(folder: RunFolder) -> Robot | None:
-    return describe(read_bytes(folder.robot, "robot", MAX_ROBOT_BYTES).decode()) if folder.robot.exists() else None
-
-
 def report_html(run: Run, folder: RunFolder) -> str:
-    topics, robot, slots = outline(run), saved_robot(folder), colour_slots(run.engines)
-    slides = frozenset(joint.name for joint in robot.joints if joint.kind == "slide") if robot else frozenset()
+    topics, slots = outline(run), colour_slots(run.engines)
+    robot = saved_robot(folder) if folder.robot.exists() else None
     with easel() as blank:
-        exhibits, plotter = Exhibits(folder, topics), Plotter(blank, slots, slides)
+        exhibits, plotter = Exhibits(folder, topics), Plotter(blank, slots, robot)
         report = Report(run, folder, robot, topics, findings(run, topics), exhibits, plotter)
         contexts = {section: context for section in SECTIONS if (context := section.context(report)) is not None}
         shared = {"report": report, "run": run, "slots": slots, "gaps": gaps(topics)}

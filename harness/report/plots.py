@@ -9,32 +9,32 @@ import numpy as np
 
 from harness.frames import Array
 from harness.metrics.contacts import contacts
-from harness.report.exhibits import Exhibit
 from harness.report.figure import COLOURS, Easel, Plot
 from harness.results.record import MeasurementRecord
+from harness.robot import Robot
 from harness.scenario import Cylinder, Follow, Push
 from harness.trace import NotMeasured, Trace
 
 MOST_POINTS = 400
 CLOSE_UP = 3.0
-"""The seconds that the plots of joints and feet show: the last, where a fall is."""
+"""The seconds that the plots of joints and feet show: those before a fall, or around an event, or else the last."""
 GUIDE: dict[str, Any] = {"color": COLOURS["ink"], "linestyle": (0, (3, 2)), "linewidth": 1.0}
 
 
 class Plotter:
-    def __init__(self, easel: Easel, slots: Mapping[str, int], slides: frozenset[str] = frozenset()) -> None:
-        """`slots` gives each engine's colour, and `slides` names the joints that move in metres."""
-        self._easel, self._slides = easel, slides
+    def __init__(self, easel: Easel, slots: Mapping[str, int], robot: Robot | None) -> None:
+        """`slots` gives the colour of each engine or policy."""
+        self._easel = easel
+        self._slides = {joint.name for joint in robot.joints if joint.kind == "slide"} if robot else set()
         self._colours = {name: COLOURS[f"series-{slot}"] for name, slot in slots.items()}
 
-    def of_trial(self, exhibit: Exhibit) -> list[Plot]:
-        traces = exhibit.traces
+    def of_trial(self, traces: Mapping[str, Trace], others: Mapping[str, list[Trace]]) -> list[Plot]:
         first, close = next(iter(traces.values())), _close_up(traces)
         joint = _busiest_joints(close)[0]
         commanded = np.flatnonzero(np.abs(first.channels.get("command", np.zeros((1, 3)))).max(axis=0) > 0.05).tolist()
         pushed = [int(abs(e.velocity[1]) > abs(e.velocity[0])) for e in first.trial.events if isinstance(e, Push)]
         return self._those_measured(
-            partial(self._path, traces, exhibit.others),
+            partial(self._path, traces, others),
             *(partial(self._velocity, traces, axis) for axis in sorted({*commanded, *pushed} or {0})),
             partial(self._footfalls, close),
             partial(self._trajectory, close, joint),
@@ -163,7 +163,9 @@ class Plotter:
 
 
 def _close_up(traces: Mapping[str, Trace]) -> dict[str, Trace]:
-    end = min(trace.end_time for trace in traces.values())
+    end, first = min(trace.end_time for trace in traces.values()), next(iter(traces.values()))
+    if first.trial.events and not any(trace.ended_early for trace in traces.values()):
+        end = min(end, max(first.trial.events[0].at - 0.5, 0) + CLOSE_UP)
     return {name: trace.window(end - CLOSE_UP, end) for name, trace in traces.items()}
 
 

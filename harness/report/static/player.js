@@ -17,7 +17,7 @@ class Player {
     for (const name of ["choice", "stage", "play", "scrubber", "clock", "marks", "layout", "speed"]) {
       this[name] = part(name);
     }
-    Object.assign(this, { root, data, azimuth: -0.95, elevation: 0.3, zoom: 1, isPlaying: false, panes: [] });
+    Object.assign(this, { root, data, elevation: 0.33, zoom: 1, isPlaying: false, panes: [] });
     this.links = data.links.map((link) => ({ ...link, meshes: link.meshes.map(unpackMesh) }));
     for (const group of new Set(data.reels.map((reel) => reel.group))) {
       const options = Object.assign(document.createElement("optgroup"), { label: group });
@@ -71,6 +71,7 @@ class Player {
     };
     const falls = this.tracks.filter((track) => track.early && track.ending).slice(0, 1);
     this.marks.replaceChildren(...pushes.map((p) => mark(p.at, "push")), ...falls.map((t) => mark(t.end, "fall")));
+    this.azimuth = this.terrain.length ? -2.0 : -0.95; // from behind, the faces of steps show
     this.layout.hidden = this.tracks.length < 2;
     this.arrange();
   }
@@ -145,14 +146,14 @@ class Player {
     const paint = (colour) => palette.push(colour) - 1;
     const [struck, route, contact] = ["fail", "muted", "contact"].map((name) => paint(this.colour(name)));
     const things = { ground: [...this.terrain], robot: [], ghosts: [] };
-    things.ground.push(...this.reel.route.map((point) => disc(point, 0.008 * size, 6, route)));
+    things.ground.push(...this.reel.route.map((point) => disc(point, 0.011 * size, 6, route)));
     for (const track of tracks) {
       const own = this.colour(`series-${track.slot}`);
       const tones = [mix(own, [20, 24, 32], 0.45), own, mix(own, [255, 255, 255], 0.45)].map(paint);
       const paintOf = (tone, isStruck) => (isStruck ? struck : tones[tone < 0.3 ? 0 : tone < 0.65 ? 1 : 2]);
       things[ghosts.includes(track) ? "ghosts" : "robot"].push(...track.solidsAt(time, paintOf));
       for (let frame = 0; frame <= track.frameAt(time); frame += 2) {
-        things.ground.push(disc(track.underfoot(frame), 0.006 * size, 6, tones[1]));
+        things.ground.push(disc(track.underfoot(frame), 0.009 * size, 6, tones[1]));
       }
       const hasEnded = track.ending && time >= track.end - 1e-6 && track.ending !== "ran its time";
       labels[tracks.indexOf(track)].textContent = track.name + (hasEnded ? `: ${track.ending}` : "");

@@ -44,6 +44,11 @@ class Layer {
     this.paint.fill(0);
   }
 
+  jumpAt(at) {
+    const { depth, width } = this;
+    return Math.abs(2 * depth[at] - depth[at - width] - depth[at + width]);
+  }
+
   /** `solid` has world `corners`, `faces`, a `paint`, and `normals` if it is round. */
   draw(solid, camera, sun) {
     const { corners, faces, normals, paint } = solid;
@@ -135,6 +140,8 @@ class Scene {
           const gy = (start[1] + x * step[1] + depth * back[1]) / GRID_METRES;
           const away = Math.min(Math.abs(gx - Math.round(gx)) / xPixel, Math.abs(gy - Math.round(gy)) / yPixel);
           if (isFloor && away < 1.3) line = Math.min(1, 1.3 - away);
+          // A step's riser may face away from the camera, so its edge is drawn where the depth jumps.
+          if (!isFloor && solid.jumpAt(at) > 0.01) light *= 0.7;
           const u = Math.round(sunStart[0] + x * sunStep[0] + depth * sunBack[0]);
           const v = Math.round(sunStart[1] + x * sunStep[1] + depth * sunBack[1]);
           if (u >= 0 && v >= 0 && u < SHADOW_PIXELS && v < SHADOW_PIXELS) {
