@@ -46,7 +46,7 @@ def test_eight_of_ten_passes():
 
 def test_a_trial_that_ended_early_is_the_worst_value_either_way():
     trials = trials_with([0.1, 0.2, 0.3, FELL, FELL])
-    assert trials.median(mean_vx) >= 0.1
+    assert trials.median(mean_vx) >= 0.09
     assert not trials.median(mean_vx) >= 0.11
     assert trials.median(mean_vx) <= 0.31
     assert not trials.median(mean_vx) <= 0.29

@@ -12,7 +12,8 @@ from harness.robot import Feature, RobotSpec, load_robot
 TETRAHEDRON = "v 0 0 0\nv 0.1 0 0\nv 0 0.1 0\nv 0 0 0.1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 INERTIAL = '<inertial><mass value="{}"/><inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial>'
 LEG = """
-  <link name="{side}_leg">{inertial}<visual><geometry><mesh filename="package://bot/missing.dae"/></geometry></visual></link>
+  <link name="{side}_leg">{inertial}
+    <visual><geometry><mesh filename="package://bot/missing.dae"/></geometry></visual></link>
   <link name="{side}_foot"><collision><geometry><mesh filename="package://bot/meshes/foot.obj"/></geometry></collision></link>
   <joint name="{side}_hip" type="revolute">
     <parent link="trunk"/><child link="{side}_leg"/><origin xyz="0 {y} 0"/><axis xyz="0 1 0"/>
