@@ -22,7 +22,13 @@ def build_app() -> typer.Typer:
     )
     for found in iter_modules(commands.__path__):
         module = import_module(f"{commands.__name__}.{found.name}")
-        app.command(found.name, context_settings=getattr(module, "CONTEXT", None))(module.command)
+        if hasattr(module, "COMMANDS"):
+            group = typer.Typer(help=module.__doc__, no_args_is_help=True, rich_markup_mode=None)
+            for name, command in module.COMMANDS.items():
+                group.command(name)(command)
+            app.add_typer(group, name=found.name)
+        else:
+            app.command(found.name, context_settings=getattr(module, "CONTEXT", None))(module.command)
     return app
 
 
