@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from harness.execution.pool import Pool
     from harness.execution.runner import run_trials
+    from harness.report import trial_table
     from harness.results import Trials, compare, load_run
     from harness.rollout import load_subject
 
@@ -19,9 +20,10 @@ _HOMES = {
     "load_run": "results",
     "load_subject": "rollout",
     "run_trials": "execution.runner",
+    "trial_table": "report",
 }
 
-__all__ = ["Pool", "Trials", "compare", "load_run", "load_subject", "run_trials"]
+__all__ = ["Pool", "Trials", "compare", "load_run", "load_subject", "run_trials", "trial_table"]
 
 
 def __getattr__(name: str) -> object:

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.metrics import peak_tilt, recovery_time, upright, velocity_error, wobble
-from harness.suite import GALLANT_RANGES, SUCCESS, Limit, Push, Uniform, scenario
+from harness.suite import GALLANT_RANGES, SUCCESS, Limit, Uniform, pushes_from_each_side, scenario
 
 OFF_COURSE = Limit(
     "varied_velocity_error", warn=0.15, fail=0.3, why="Upright is not enough: it must still be steerable."
@@ -11,18 +11,12 @@ OFF_COURSE = Limit(
 HALF_STEP = Limit("half_step_gap", warn=0.03, fail=0.1, why="A gait that needs one step size exploits the simulator.")
 WIDE = Limit("wide_randomisation", warn=0.8, why="These are one paper's training ranges, which few policies claim.")
 
-SIDES = {"from behind": (1, 0), "from the front": (-1, 0), "from the right": (0, 1), "from the left": (0, -1)}
+
+def pushed(envelope):
+    return {side: envelope.usual(events=[push]) for side, push in pushes_from_each_side(envelope.push).items()}
 
 
-def pushes_across_the_gait(envelope):
-    """A second is more than a stride, so the pushes land at every phase."""
-    return {
-        side: envelope.usual(events=[Push(Uniform(2, 3), (x * envelope.push, y * envelope.push))])
-        for side, (x, y) in SIDES.items()
-    }
-
-
-@scenario(pushes_across_the_gait)
+@scenario(pushed)
 def test_takes_a_push_while_moving(trials):
     """It stays up when pushed from any side, at any point of a stride."""
     trials.report(recovery_time, peak_tilt)

@@ -4,13 +4,11 @@ import pytest
 
 from harness.metrics import drift_speed, heading_drift, heat_load, mean_base_height, recovery_time, upright
 from harness.metrics.rewards import DEFINITIONS, standing_scores
-from harness.suite import SUCCESS, Limit, Push, Scenario, Stand, Uniform, scenario
+from harness.suite import SUCCESS, Limit, Scenario, Stand, pushes_from_each_side, scenario
 
 DRIFT = Limit("standing_drift", warn=0.03, fail=0.08, why="At 0.08 m/s a robot left alone crosses a room in a minute.")
 SPIN = Limit("standing_spin", warn=0.03, fail=0.15, why="At 0.15 rad/s it turns its back in 20 seconds.")
 HEAT = Limit("standing_heat", warn=0.8, fail=1.0, why="Above its rated torque, a motor overheats within minutes.")
-
-SIDES = {"from behind": (1, 0), "from the front": (-1, 0), "from the right": (0, 1), "from the left": (0, -1)}
 
 
 @scenario(Stand(), seconds=6)
@@ -27,15 +25,13 @@ def test_stands_still(trials):
     )
 
 
-def pushes_from_each_side(envelope):
-    return {
-        side: Scenario(Stand(), seconds=6, events=[Push(Uniform(2, 3), (x * envelope.push, y * envelope.push))])
-        for side, (x, y) in SIDES.items()
-    }
+def pushed(envelope):
+    pushes = pushes_from_each_side(envelope.push)
+    return {side: Scenario(Stand(), seconds=6, events=[push]) for side, push in pushes.items()}
 
 
 @pytest.mark.extended
-@scenario(pushes_from_each_side)
+@scenario(pushed)
 def test_takes_a_push_while_standing(trials):
     """It stays up when pushed from any side."""
     trials.report(recovery_time)

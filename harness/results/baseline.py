@@ -103,9 +103,9 @@ def _how_to_settle(unsettled: list[Change]) -> str:
 
 
 def _series(run: Run) -> dict[Key, _Series]:
-    """Every metric that has a better direction and a value for each trial, once for each set of trials."""
+    """Every metric that has a better direction and a value for each trial."""
     series: dict[Key, _Series] = {}
-    for test in run.tests:
+    for test in (test for test in run.tests if test.outcome != "measured"):  # what does not gate cannot regress
         trials = {trial.name: trial for trial in test.trials}
         for measurement in test.measurements:
             if measurement.better and measurement.trials and len(test.engines) == 1:

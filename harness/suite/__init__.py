@@ -18,7 +18,7 @@ from harness.scenario import (
     terrains,
 )
 from harness.suite.declaration import scenario
-from harness.suite.presets import GALLANT_RANGES, SUCCESS
+from harness.suite.presets import GALLANT_RANGES, SUCCESS, pushes_from_each_side
 
 __all__ = [
     "GALLANT_RANGES",
@@ -38,6 +38,7 @@ __all__ = [
     "Track",
     "Uniform",
     "Walk",
+    "pushes_from_each_side",
     "scenario",
     "terrains",
 ]

@@ -1,7 +1,8 @@
 """Values that several scenario files share."""
 
 from harness.results import Limit
-from harness.scenario import Uniform
+from harness.scenario import Push, Uniform
+from harness.scenario.variations import Value
 
 SUCCESS = Limit(
     "success",
@@ -23,3 +24,9 @@ GALLANT_RANGES = {
     "joint_noise": 0.1,
 }
 """The domain randomisation of the Gallant paper's supplement, as `Scenario(task, **GALLANT_RANGES)`."""
+
+
+def pushes_from_each_side(speed: float) -> dict[str, Push[Value]]:
+    """Each lands between 2 and 3 s. That is more than a stride, so over the trials they meet every phase."""
+    sides = {"from behind": (1, 0), "from the front": (-1, 0), "from the right": (0, 1), "from the left": (0, -1)}
+    return {side: Push(Uniform(2, 3), (x * speed, y * speed)) for side, (x, y) in sides.items()}
