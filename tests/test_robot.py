@@ -14,12 +14,16 @@ INERTIAL = '<inertial><mass value="{}"/><inertia ixx="0.01" iyy="0.01" izz="0.01
 LEG = """
   <link name="{side}_leg">{inertial}
     <visual><geometry><mesh filename="package://bot/missing.dae"/></geometry></visual></link>
-  <link name="{side}_foot"><collision><geometry><mesh filename="package://bot/meshes/foot.obj"/></geometry></collision></link>
+  <link name="{side}_foot">
+    <collision><geometry><mesh filename="package://bot/meshes/foot.obj"/></geometry></collision>
+  </link>
   <joint name="{side}_hip" type="revolute">
     <parent link="trunk"/><child link="{side}_leg"/><origin xyz="0 {y} 0"/><axis xyz="0 1 0"/>
     <limit lower="-1" upper="1" effort="30" velocity="12"/><dynamics damping="0.2"/>
   </joint>
-  <joint name="{side}_ankle" type="fixed"><parent link="{side}_leg"/><child link="{side}_foot"/><origin xyz="0 0 -0.4"/></joint>"""
+  <joint name="{side}_ankle" type="fixed">
+    <parent link="{side}_leg"/><child link="{side}_foot"/><origin xyz="0 0 -0.4"/>
+  </joint>"""
 URDF = f"""<?xml version="1.0"?>
 <!-- exported -- do not edit -->
 <robot name="bot">
