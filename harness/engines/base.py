@@ -1,15 +1,16 @@
 """The interface that every engine implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from typing import ClassVar, Self
 
 import numpy as np
 
 from harness.contract import PDMode
 from harness.engines.world import World
+from harness.errors import SetupError
 from harness.frames import Array
 from harness.robot import Feature, Robot, State
 
@@ -83,12 +84,17 @@ class Engine(ABC):
 
     package: ClassVar[str]
     """The distribution whose version a run records."""
+    install: ClassVar[str] = "pip install legged-harness"
+    """The command that installs it."""
     batch_size: ClassVar[int]
     """How many trials are worth stepping together."""
     step_cost: ClassVar[float]
     """The rough time of a physics step relative to MuJoCo's, to balance the workers."""
     features: ClassVar[frozenset[Feature]] = frozenset()
+    most_links: ClassVar[float] = np.inf
     has_restitution: ClassVar[bool] = True
+    known_failures: ClassVar[Mapping[str, str]] = {}
+    """The conformance checks that it cannot pass, each with the reason. Every report shows the reasons."""
 
     def __init__(self, robot: Robot, physics: Physics, worlds: Sequence[World]) -> None:
         self.robot, self.physics, self.worlds = robot, physics, worlds
@@ -98,18 +104,28 @@ class Engine(ABC):
 
     @classmethod
     def version(cls) -> str:
-        return version(cls.package)
+        """The installed version. If there is none, raises a `SetupError` that says how to install one."""
+        try:
+            return version(cls.package)
+        except PackageNotFoundError:
+            raise cls.missing() from None
+
+    @classmethod
+    def missing(cls) -> SetupError:
+        return SetupError(f"{cls.__name__} is not installed. Install it with: {cls.install}")
 
     @classmethod
     def cannot_hold(cls, robot: Robot) -> str | None:
         """Why this robot cannot run here, if it cannot."""
-        lacking = sorted(robot.features - cls.features)
+        lacking: list[str] = sorted(robot.features - cls.features)
+        if len(robot.links) > cls.most_links:
+            lacking.append(f"more than {cls.most_links} links")
         return f"the robot has {' and '.join(lacking)}, which this engine cannot hold" if lacking else None
 
     @classmethod
     def not_honoured(cls, robot: Robot) -> list[str]:
         """What this engine leaves out of the robot's model, or only approximates."""
-        return []
+        return list(dict.fromkeys(cls.known_failures.values()))
 
     def reset(self, state: State, trials: Array | None = None) -> None:
         """Start the given trials, by default all, from `state`, which has a row for each of them."""

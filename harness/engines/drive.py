@@ -8,10 +8,13 @@ from harness.robot import Robot
 
 
 class Drive:
-    """PD with a torque limit, plus the joints' own damping and springs, as MuJoCo computes them."""
+    """PD with a torque limit, plus the joints' own damping and springs, as MuJoCo computes them.
+
+    Every array is (trials, joints).
+    """
 
     def __init__(self, robot: Robot, physics: Physics, kp: Array, kd: Array) -> None:
-        own_damping = robot.joint_values("damping")
+        own_damping = np.broadcast_to(robot.joint_values("damping"), kd.shape)
         self._kp, self._torque_range = kp, physics.torque_range
         if physics.pd == "passive":
             self._kd, self._damping = 0 * kd, np.where(kd > 0, kd, own_damping)

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from harness.errors import SetupError, unknown
-from harness.frames import Array, rotate
+from harness.frames import Array, conjugate, multiply, rotate
 
 GROUND = "ground"
 """The name of the plane in `Robot.mjcf`. Terrain copies its contact settings."""
@@ -111,6 +111,11 @@ class Link:
     inertia: Array
     """Principal moments about the centre of mass, along the axes of `inertia_quat`."""
     shapes: tuple[Shape, ...]
+
+    def to_inertial_frame(self, pos: Array, quat: Array) -> tuple[Array, Array]:
+        """A pose in the link's frame, as seen from its principal axes at its centre of mass."""
+        back = conjugate(self.inertia_quat)
+        return rotate(back, pos - self.com), multiply(back, quat)
 
     @property
     def touches_ground(self) -> bool:

@@ -81,6 +81,31 @@ def sliding_friction(engine: type[Engine]) -> Agreement:
 
 
 @check
+def diagonal_friction(engine: type[Engine]) -> Agreement:
+    """Friction is the same between the world's axes as along them."""
+    robot, direction = specimen("paired_block"), np.array([1, 1, 0]) / np.sqrt(2)
+    world = World(variations=Variations(friction=0.4))
+    with start(engine, robot, _upright(robot), world) as simulator:
+        simulator.step(command(robot), 100)
+        simulator.push(1.2 * direction[None])
+        speed = simulator.step(command(robot), 200).state.base_lin_vel_w[0, -1] @ direction
+    return Agreement.relative((1.2 - speed) / (200 * DT), 0.4 * GRAVITY, 0.05)
+
+
+@check
+def restitution(engine: type[Engine]) -> Agreement:
+    """A block leaves the ground at the trial's share of the speed at which it lands, whenever in a step that is."""
+    robot, world, shares = specimen("block"), World(variations=Variations(restitution=0.6)), []
+    for height in 0.02, 0.0205, 0.021:
+        state = _upright(robot, height)
+        state.base_lin_vel_w[2] = -1.5
+        with start(engine, robot, state, world) as simulator:
+            speed = simulator.step(command(robot), 30).state.base_lin_vel_w[0, :, 2]
+        shares.append(speed.max() / -speed.min())
+    return Agreement.of(shares, 0.6, 0.1, "")
+
+
+@check
 def spinning_friction(engine: type[Engine]) -> Agreement:
     """A ball that spins on the spot is slowed by its weight times its spinning friction."""
     robot, inertia, spin = specimen("top"), 0.05, 5.0

@@ -61,6 +61,17 @@ def implicit_pd(engine: type[Engine]) -> Agreement:
 
 
 @check
+def implicit_pd_settles(engine: type[Engine]) -> Agreement:
+    """An implicit motor comes to rest where its spring, or else its torque limit, balances gravity."""
+    robot, angle = specimen("pendulum"), 0.4
+    needed = WEIGHT_TORQUE * np.sin(angle)
+    held = _swing(engine, robot, command(robot, 200, 20, angle + needed / 200), 1000, 0.3, pd="implicit")
+    limit: dict[str, Any] = {"pd": "implicit", "torque_limit": np.array([needed])}
+    clipped = _swing(engine, robot, command(robot, 200, 20, 0.9), 300, angle, **limit)
+    return Agreement.of([steps.state.joint_pos[0, -1] for steps in (held, clipped)], angle, 0.005, "rad")
+
+
+@check
 def passive_pd(engine: type[Engine]) -> Agreement:
     """In passive mode kd takes the place of the joint's own damping, outside the torque limit."""
     robot = specimen("pendulum", joint_damping=1.0)

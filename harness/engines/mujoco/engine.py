@@ -24,6 +24,10 @@ class MuJoCo(Engine):
     step_cost = 1.0
     features = frozenset(Feature)
     has_restitution = False
+    known_failures = {
+        "restitution": "Restitution: MuJoCo's soft contacts have no such coefficient.",
+        "diagonal_friction": "Unless the file has an elliptic cone, friction is 29% less between the world's axes.",
+    }
 
     def __init__(self, robot: Robot, physics: Physics, worlds: Sequence[World]) -> None:
         super().__init__(robot, physics, worlds)
@@ -31,10 +35,6 @@ class MuJoCo(Engine):
         for trial, world in enumerate(worlds):
             on_terrain[world.terrain].append(trial)
         self._groups = [_Group(robot, physics, worlds, np.array(trials)) for trials in on_terrain.values()]
-
-    @classmethod
-    def not_honoured(cls, robot: Robot) -> list[str]:
-        return ["Restitution: MuJoCo's soft contacts have no such coefficient."]
 
     def link_poses(self) -> tuple[Array, Array]:
         shape = (len(self.worlds), len(self.robot.links))

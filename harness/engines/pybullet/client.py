@@ -8,11 +8,13 @@ import pybullet as bullet
 
 from harness import frames
 from harness.engines.base import Physics
-from harness.engines.drive import Drive
 from harness.engines.pybullet.urdf import write_urdf
+from harness.engines.scratch import scratch_folder
+from harness.engines.simulation import Simulation
 from harness.engines.world import World
 from harness.frames import Array
 from harness.robot import Robot, State
+from harness.robot.kinematics import Motion
 from harness.scenario import Box
 
 SOLVER_ITERATIONS = 50
@@ -35,35 +37,36 @@ FLYWHEEL = {
 }
 
 
-class Client:
-    """Bullet reports a base by its inertial frame, with quaternions as xyzw. They stay inside this class."""
+class Client(Simulation):
+    """Bullet's quaternions are xyzw. They stay inside this class."""
 
-    def __init__(self, robot: Robot, physics: Physics, world: World, folder: Path) -> None:
-        self._robot, self._physics, self._world = robot, physics, world
-        self._links = world.links(robot)
+    def __init__(self, robot: Robot, physics: Physics, world: World) -> None:
+        super().__init__(robot, physics, world)
         self._id = bullet.connect(bullet.DIRECT)
-        self._gains: tuple[bytes, bytes] | None = None
-        self._armature = world.armature(robot)
         self._rotors: dict[int, int] = {}
+
+    def start(self, state: State) -> None:
         bullet.setGravity(0, 0, -frames.GRAVITY, self._id)
         bullet.setPhysicsEngineParameter(
-            fixedTimeStep=physics.dt,
+            fixedTimeStep=self.physics.dt,
             numSolverIterations=SOLVER_ITERATIONS,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
             physicsClientId=self._id,
         )
         self._add_terrain()
-        self._load(write_urdf(robot, self._links, folder))
-        self._set_joint_friction()
+        with scratch_folder() as folder:
+            self._load(write_urdf(self.robot, self.links, folder))
+        self._hold(self._body, self._joint_ids, self.robot.joint_values("friction").tolist())
         self._set_contacts()
+        self._set_state(state)
 
     def _change(self, body: int, link: int, **dynamics: object) -> None:
         bullet.changeDynamics(body, link, physicsClientId=self._id, **dynamics)
 
     def _add_terrain(self) -> None:
         placed = [({"shapeType": bullet.GEOM_PLANE}, ORIGIN, frames.IDENTITY)]
-        for shape in self._world.terrain.shapes:
+        for shape in self.world.terrain.shapes:
             if isinstance(shape, Box):
                 box = {"shapeType": bullet.GEOM_BOX, "halfExtents": np.divide(shape.size, 2)}
                 placed.append((box, shape.center, shape.quat))
@@ -81,26 +84,23 @@ class Client:
 
     def _load(self, urdf: Path) -> None:
         flags = bullet.URDF_USE_INERTIA_FROM_FILE | bullet.URDF_USE_IMPLICIT_CYLINDER
-        if self._robot.colliding_links:
+        if self.robot.colliding_links:
             flags |= bullet.URDF_USE_SELF_COLLISION | bullet.URDF_USE_SELF_COLLISION_INCLUDE_PARENT
         self._body = bullet.loadURDF(
-            str(urdf), useFixedBase=self._physics.fixed_base, flags=flags, physicsClientId=self._id
+            str(urdf), useFixedBase=self.physics.fixed_base, flags=flags, physicsClientId=self._id
         )
         count = bullet.getNumJoints(self._body, self._id)
         named = {bullet.getJointInfo(self._body, i, self._id)[1].decode(): i for i in range(count)}
-        self._link_ids = [-1, *(named[f"link{index}"] for index in range(1, len(self._links)))]
+        self._link_ids = [-1, *(named[f"link{index}"] for index in range(1, len(self.links)))]
         self._link_of_id = {link_id: index for index, link_id in enumerate(self._link_ids)}
-        self._joint_ids = [self._link_ids[joint.link] for joint in self._robot.joints]
+        self._joint_ids = [self._link_ids[joint.link] for joint in self.robot.joints]
         self._change(self._body, -1, linearDamping=0, angularDamping=0, maxJointVelocity=UNLIMITED)
-        for link, link_id in zip(self._links, self._link_ids, strict=True):
+        for link, link_id in zip(self.links, self._link_ids, strict=True):
             # The loader zeroes an inertia that it finds implausible, such as a thin plate's.
             self._change(self._body, link_id, localInertiaDiagonal=link.inertia)
 
-    def _set_joint_friction(self) -> None:
-        """Every joint starts with a motor that holds it still. With a small force, that is dry friction."""
-        self._hold(self._body, self._joint_ids, self._robot.joint_values("friction").tolist())
-
     def _hold(self, body: int, joints: list[int], forces: list[float]) -> None:
+        """Every joint starts with a motor that holds it still. With a small force, that is dry friction."""
         bullet.setJointMotorControlArray(body, joints, bullet.VELOCITY_CONTROL, forces=forces, physicsClientId=self._id)
 
     def _add_rotor(self, joint: int) -> int:
@@ -121,60 +121,47 @@ class Client:
         return rotor
 
     def _set_contacts(self) -> None:
-        touching = {link for pair in self._robot.colliding_links for link in pair}
-        for index, (link, link_id) in enumerate(zip(self._links, self._link_ids, strict=True)):
+        touching = {link for pair in self.robot.colliding_links for link in pair}
+        for index, (link, link_id) in enumerate(zip(self.links, self._link_ids, strict=True)):
             mask = TERRAIN_GROUP * link.touches_ground | ROBOT_GROUP * (index in touching)
             bullet.setCollisionFilterGroupMask(self._body, link_id, ROBOT_GROUP, mask, self._id)
-            sliding, spinning = self._world.friction(link.sole) if link.touches_ground else (0.0, 0.0)
-            bounce = self._world.variations.restitution
+            sliding, spinning = self.world.friction(link.sole) if link.touches_ground else (0.0, 0.0)
+            bounce = self.world.variations.restitution
             self._change(self._body, link_id, lateralFriction=sliding, spinningFriction=spinning, restitution=bounce)
-        for a, b in set(combinations(sorted(touching), 2)) - self._robot.colliding_links:
+            if bounce:  # or Bullet would brake a link just before it lands, and leave it no speed to bounce with
+                self._change(self._body, link_id, contactProcessingThreshold=0)
+        for a, b in set(combinations(sorted(touching), 2)) - self.robot.colliding_links:
             bullet.setCollisionFilterPair(self._body, self._body, self._link_ids[a], self._link_ids[b], 0, self._id)
 
-    def set_state(self, state: State) -> None:
-        base = self._links[0]
-        pos = state.base_pos_w + frames.rotate(state.base_quat_w, base.com)
-        quat = frames.multiply(state.base_quat_w, base.inertia_quat)
-        bullet.resetBasePositionAndOrientation(self._body, pos, quat[XYZW], self._id)
-        self.set_base_velocity(state)
+    def _set_state(self, state: State) -> None:
+        base = self.base_motion(state)
+        bullet.resetBasePositionAndOrientation(self._body, base.pos, base.quat[XYZW], self._id)
+        if not self.physics.fixed_base:
+            self.set_base_velocity(base)
         for joint_id, position, speed in zip(self._joint_ids, state.joint_pos, state.joint_vel, strict=True):
             bullet.resetJointState(self._body, joint_id, position, speed, self._id)
 
-    def set_base_velocity(self, state: State) -> None:
-        if not self._physics.fixed_base:
-            ang_vel = frames.rotate(state.base_quat_w, state.base_ang_vel_b)
-            arm = frames.rotate(state.base_quat_w, self._links[0].com)
-            bullet.resetBaseVelocity(self._body, state.base_lin_vel_w + frames.cross(ang_vel, arm), ang_vel, self._id)
+    def set_base_velocity(self, base: Motion) -> None:
+        bullet.resetBaseVelocity(self._body, base.lin_vel, base.ang_vel, self._id)
 
-    def set_gains(self, kp: Array, kd: Array) -> None:
-        if (gains := (kp.tobytes(), kd.tobytes())) == self._gains:
-            return
-        self._gains, self._drive = gains, Drive(self._robot, self._physics, kp, kd)
-        for joint, armature in enumerate(self._armature + self._drive.extra_armature):
-            if armature and joint not in self._rotors:
+    def set_armature(self, armature: Array) -> None:
+        for joint, inertia in enumerate(armature):
+            if inertia and joint not in self._rotors:
                 self._rotors[joint] = self._add_rotor(joint)
             if joint in self._rotors:
-                self._change(self._rotors[joint], 0, localInertiaDiagonal=[max(armature, 1e-9)] * 3)
+                self._change(self._rotors[joint], 0, localInertiaDiagonal=[max(inertia, 1e-9)] * 3)
 
-    def step(self, bias: Array, start: State, states: State, torque: Array, contact_force: Array) -> None:
-        """Take one step for each row of `bias`, and fill in the same rows of the last three arguments."""
-        body, client, joint_ids = self._body, self._id, self._joint_ids
-        position, speed = start.joint_pos, start.joint_vel
-        joint_pos, joint_vel = states.joint_pos, states.joint_vel
-        bases = []
-        for step, row in enumerate(bias):
-            torque[step], total = self._drive.torques(row, position, speed)
-            bullet.setJointMotorControlArray(
-                body, joint_ids, bullet.TORQUE_CONTROL, forces=total.tolist(), physicsClientId=client
-            )
-            bullet.stepSimulation(client)
-            joint_pos[step], joint_vel[step], _, _ = zip(*bullet.getJointStates(body, joint_ids, client), strict=True)
-            position, speed = joint_pos[step], joint_vel[step]
-            pos, quat = bullet.getBasePositionAndOrientation(body, client)
-            lin_vel, ang_vel = bullet.getBaseVelocity(body, client)
-            bases.append(pos + quat + lin_vel + ang_vel)
-            self._read_contacts(contact_force[step])
-        self._convert_base(np.array(bases), states)
+    def step(self, torque: Array, after: Array, contact_force: Array) -> None:
+        body, client, joints = self._body, self._id, self._joint_ids
+        bullet.setJointMotorControlArray(
+            body, joints, bullet.TORQUE_CONTROL, forces=torque.tolist(), physicsClientId=client
+        )
+        bullet.stepSimulation(client)
+        positions, speeds, _, _ = zip(*bullet.getJointStates(body, joints, client), strict=True)
+        pos, (x, y, z, w) = bullet.getBasePositionAndOrientation(body, client)
+        lin_vel, ang_vel = bullet.getBaseVelocity(body, client)
+        after[:] = (*pos, w, x, y, z, *lin_vel, *ang_vel, *positions, *speeds)
+        self._read_contacts(contact_force)
 
     def _read_contacts(self, forces: Array) -> None:
         totals: dict[int, tuple[float, float, float]] = {}
@@ -191,21 +178,10 @@ class Client:
         for link, force in totals.items():
             forces[self._link_of_id[link]] = force
 
-    def _convert_base(self, raw: Array, states: State) -> None:
-        base, ang_vel = self._links[0], raw[:, 10:]
-        quat = frames.multiply(raw[:, 3:7][:, WXYZ], frames.conjugate(base.inertia_quat))
-        arm = frames.rotate(quat, base.com)
-        states.base_pos_w[:], states.base_quat_w[:] = raw[:, :3] - arm, quat
-        states.base_lin_vel_w[:] = raw[:, 7:10] - frames.cross(ang_vel, arm)
-        states.base_ang_vel_b[:] = frames.rotate_inverse(quat, ang_vel)
-
     def link_poses(self) -> tuple[Array, Array]:
         limbs = bullet.getLinkStates(self._body, self._link_ids[1:], 0, 1, self._id)
         inertial = [bullet.getBasePositionAndOrientation(self._body, self._id), *limbs]
-        to_link = frames.conjugate(np.array([link.inertia_quat for link in self._links]))
-        quat = frames.multiply(np.array([pose[1] for pose in inertial])[:, WXYZ], to_link)
-        com = np.array([link.com for link in self._links])
-        return np.array([pose[0] for pose in inertial]) - frames.rotate(quat, com), quat
+        return np.array([pose[0] for pose in inertial]), np.array([pose[1] for pose in inertial])[:, WXYZ]
 
     def close(self) -> None:
         bullet.disconnect(self._id)

@@ -1,0 +1,3 @@
+from harness.engines.physx.engine import PhysX
+
+__all__ = ["PhysX"]
