@@ -68,7 +68,7 @@ def _reels(baseline: Checkpoint, others: Sequence[Checkpoint]) -> list[Reel]:
     reels: list[Reel] = []
     for group, place, checkpoints in chosen:
         test, engine, case, index = place
-        label = ", ".join(filter(None, [in_words(test.rpartition("::")[2]), case, f"trial {index} in {engine}"]))
+        label = ", ".join(filter(None, [in_words(test), case, f"trial {index} in {engine}"]))
         if traces := dict(_traces(place, checkpoints)):
             reels.append(Reel(f"trial-{len(reels)}", group, label, traces))
     return reels

@@ -55,7 +55,7 @@ class Exhibits:
                 self._keys[trial.name], self._trials[key][trial.engine] = key, trial
         wanted = [(e, record) for e in entries for record in e.records if record.trials and record.outcome != "not run"]
         shared = Counter(self._keys[record.trials[0].name] for _, record in wanted)
-        usual = max(wanted[::-1], key=lambda pair: shared[self._keys[pair[1].trials[0].name]], default=None)
+        usual = max(wanted, key=lambda pair: (shared[self._keys[pair[1].trials[0].name]], pair[0].name), default=None)
         for rank in range(MOST_OF_A_TEST):
             for entry, record in wanted:
                 for trial in _telling(record)[rank : rank + 1] if record.outcome in BLOCKING else ():

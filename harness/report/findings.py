@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.report.outline import BLOCKING, WORST_FIRST, Entry, Topic
+from harness.report.outline import BLOCKING, WORST_FIRST, Entry, Topic, in_words
 from harness.results import Run
 from harness.results.checks import describe
-from harness.results.record import MeasurementRecord, TestRecord
+from harness.results.record import Change, Comparison, MeasurementRecord, TestRecord
+from harness.results.wording import quantity
 
 
 @dataclass(frozen=True)
@@ -16,14 +17,16 @@ class Finding:
 
     outcome: str
     text: str
-    entry: Entry | None = None
+    heading: str = ""
+    anchor: str = ""
+    """Where the page says more."""
     record: TestRecord | None = None
     measurements: tuple[MeasurementRecord, ...] = ()
     """Those with this outcome. The text describes the first."""
 
 
 def findings(run: Run, topics: Sequence[Topic]) -> list[Finding]:
-    """Worst first. Every one of the run's reasons is among them."""
+    """Worst first. They cover every one of the run's reasons."""
     found = [
         finding
         for topic in topics
@@ -32,18 +35,34 @@ def findings(run: Run, topics: Sequence[Topic]) -> list[Finding]:
         for finding in _of_test(entry, record)
     ]
     of_tests = tuple(f"{test.label}: " for test in run.tests if test.outcome in BLOCKING)
-    compared = dict.fromkeys(run.comparison.reasons, run.comparison.verdict) if run.comparison else {}
-    general = [Finding(compared.get(why, "error"), why) for why in run.reasons if not why.startswith(of_tests)]
+    compared = run.comparison.reasons if run.comparison else ()
+    general = [Finding("error", why) for why in run.reasons if not why.startswith(of_tests) and why not in compared]
+    general += [_of_comparison(run.comparison)] if run.comparison and compared else []
     return sorted([*general, *found], key=lambda finding: WORST_FIRST.index(finding.outcome))
+
+
+def changes(comparison: Comparison, finding: str) -> list[Change]:
+    """Those with one finding, the furthest past their margins first."""
+    found = [change for change in comparison.changes if change.finding == finding]
+    return sorted(found, key=lambda change: -abs(change.after - change.before) / max(change.margin, 1e-9))
+
+
+def _of_comparison(comparison: Comparison) -> Finding:
+    if not (worse := changes(comparison, "worse")):
+        return Finding(comparison.verdict, comparison.reasons[0], "Not shown to match the baseline", "baseline")
+    most = worse[0]
+    text = f"{most.metric} is {quantity(most.after, most.unit)}, and was {quantity(most.before, most.unit)}, in "
+    text += f"“{in_words(most.test)}” ({most.engine})" + f"; and {len(worse) - 1} more" * (len(worse) > 1)
+    return Finding("fail", text, "Worse than the baseline", "baseline")
 
 
 def _of_test(entry: Entry, record: TestRecord) -> list[Finding]:
     found = []
     for outcome in (*BLOCKING, "warn", "waived"):
         if missed := tuple(m for m in record.measurements if m.check and m.check.outcome == outcome):
-            found.append(Finding(outcome, describe(missed[0]), entry, record, missed))
+            found.append(Finding(outcome, describe(missed[0]), entry.heading, entry.anchor, record, missed))
         elif outcome == record.outcome:
-            found.append(Finding(outcome, record.message.partition("\n")[0], entry, record))
+            found.append(Finding(outcome, record.message.partition("\n")[0], entry.heading, entry.anchor, record))
     return found
 
 

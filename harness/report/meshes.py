@@ -69,7 +69,7 @@ def terrain_meshes(terrain: Terrain) -> list[Json]:
         else:
             rim = _DIRECTIONS[AROUND * RINGS // 2 :][:AROUND] * (shape.radius, shape.radius, 0)
             ends = np.concatenate([rim + frames.UP * side * shape.height / 2 for side in (-1, 1)])
-            meshes.append(wrap(shape.center + ends, 0, _DIRECTIONS))
+            meshes.append(wrap(shape.center + ends, 0, _DIRECTIONS) | {"sheer": True})  # a post must not hide the robot
     return meshes
 
 

@@ -43,6 +43,10 @@ class Group:
     def outcome(self) -> str:
         return worst(record.outcome for record in self.records)
 
+    @property
+    def has_misses(self) -> bool:
+        return any(misses(record) for record in self.records)
+
     def outcome_in(self, engine: str) -> str:
         return worst(record.outcome for record in self.records if engine in record.engines)
 
@@ -67,7 +71,7 @@ class Entry(Group):
 
     @property
     def heading(self) -> str:
-        return in_words(self.name.rpartition("::")[2])
+        return in_words(self.name)
 
     @property
     def columns(self) -> list[str]:
@@ -126,5 +130,5 @@ def column(record: TestRecord) -> str:
 
 
 def in_words(name: str) -> str:
-    words = name.removeprefix("test_").replace("_", " ")
+    words = name.split("::", 1)[-1].removeprefix("test_").replace("_", " ")
     return words[:1].upper() + words[1:]

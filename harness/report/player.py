@@ -59,8 +59,9 @@ def _links(robot: Robot) -> list[Json]:
             "quat": link.quat.tolist(),
             "joints": [joint(index) for index in link.joints],
             "meshes": meshes,
+            "foot": robot.feet.index(index) if index in robot.feet else None,
         }
-        for link, meshes in zip(robot.links, robot_meshes(robot), strict=True)
+        for index, (link, meshes) in enumerate(zip(robot.links, robot_meshes(robot), strict=True))
     ]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 
 from harness import metrics
 from harness.files import naming
+from harness.report.findings import changes
 from harness.report.outline import Group, Successes, worst
 from harness.results import Run, RunFolder, compare, open_run
 from harness.results.record import Change, Comparison
@@ -23,15 +24,13 @@ class Checkpoint:
     name: str
     folder: RunFolder
     run: Run
+    successes: Successes
+    """In the tests that all the runs have."""
     comparison: Comparison | None
     """None for the baseline itself."""
 
     def found(self, finding: str) -> list[Change]:
-        return [change for change in self.comparison.changes if change.finding == finding] if self.comparison else []
-
-    @property
-    def successes(self) -> Successes:
-        return Group(self.name, "", self.run.tests).successes() or Successes(0, 0)
+        return changes(self.comparison, finding) if self.comparison else []
 
     @property
     def own_verdict(self) -> str:
@@ -43,11 +42,13 @@ def rank(baseline: Path, others: Sequence[Path], margins: Mapping[str, float]) -
     folders = [open_run(path) for path in (baseline, *others)]
     runs = [folder.read() for folder in folders]
     _check_margins(margins, runs[0])
+    common = set.intersection(*({(t.name, t.engines) for t in run.tests if t.measurements} for run in runs))
     checkpoints: list[Checkpoint] = []
     for name, folder, run in zip(_names(folders, runs), folders, runs, strict=True):
         with naming(folder.path):
             comparison = compare(runs[0], run, margins, source=str(baseline)) if checkpoints else None
-        checkpoints.append(Checkpoint(name, folder, run, comparison))
+        successes = Group(name, "", tuple(t for t in run.tests if (t.name, t.engines) in common)).successes()
+        checkpoints.append(Checkpoint(name, folder, run, successes or Successes(0, 0), comparison))
 
     def standing(each: Checkpoint) -> tuple[int, int, float]:
         successes = each.successes

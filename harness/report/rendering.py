@@ -8,9 +8,10 @@ from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from harness.report.outline import BLOCKING, column
+from harness.report.findings import changes
+from harness.report.outline import BLOCKING, column, in_words
 from harness.results.checks import WORDS, describe
 from harness.results.wording import quantity
 
@@ -50,7 +51,7 @@ def _environment() -> Environment:
         "past": PAST.get,
         "spaced": _spaced,
     }
-    environment.filters["quoted"] = shlex.quote
+    environment.filters |= {"quoted": shlex.quote, "changes": changes, "in_words": in_words, "prose": _prose}
     environment.globals |= {"static": _static, "scale": _scale, "WORDS": WORDS, "BLOCKING": BLOCKING}
     return environment
 
@@ -59,9 +60,15 @@ def _static(name: str) -> Markup:
     return Markup((files(__package__) / "static" / name).read_text(encoding="utf-8"))
 
 
+def _prose(text: str) -> Markup:
+    """Escaped, with what is in backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _spaced(text: str, metric: str | None = None) -> str:
     """With a metric's name as words."""
-    return text.replace(metric or text, re.sub("_(?![^(]*\\))", " ", metric or text))
+    name, _, _ = (metric or text).partition("(")
+    return text.replace(name, name.replace("_", " "))
 
 
 def _scale(*values: float | None) -> list[float | None]:

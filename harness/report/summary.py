@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from harness.report.findings import Finding, findings, gaps, tally
+from harness.report.findings import Finding, changes, findings, gaps, tally
 from harness.report.outline import Topic, outline
 from harness.results import Run
 from harness.results.baseline import describe_change
@@ -40,7 +40,7 @@ def code(text: str) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    where = f"{code(finding.record.label)}: " if finding.record else ""
+    where = f"{code(finding.record.label)}: " if finding.record else finding.heading and f"{finding.heading}: "
     waivers = dict.fromkeys(m.check.waiver for m in finding.measurements if m.check and m.check.waiver)
     return f"**{finding.outcome}** {where}{code(finding.text)}" + "".join(f", because {code(w)}" for w in waivers)
 
@@ -60,10 +60,9 @@ def _table(engines: Sequence[str], topics: Sequence[Topic]) -> str:
 
 
 def _comparison(comparison: Comparison) -> str:
-    moved = [c for finding in ("worse", "better") for c in comparison.changes if c.finding == finding]
-    worse = sum(change.finding == "worse" for change in moved)
+    worse, better = changes(comparison, "worse"), changes(comparison, "better")
     return (
-        f"Against {code(comparison.baseline_policy)}: {worse} worse and {len(moved) - worse} better, of "
+        f"Against {code(comparison.baseline_policy)}: {len(worse)} worse and {len(better)} better, of "
         f"{len(comparison.changes)} measurements.\n\n"
-        + _listing([f"**better** {code(describe_change(change))}" for change in moved[worse:]])
+        + _listing([f"**{change.finding}** {code(describe_change(change))}" for change in (*worse, *better)])
     ).strip()

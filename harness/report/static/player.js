@@ -145,12 +145,14 @@ class Player {
     const palette = [this.colour("floor"), this.colour("terrain")];
     const paint = (colour) => palette.push(colour) - 1;
     const [struck, route, contact] = ["fail", "muted", "contact"].map((name) => paint(this.colour(name)));
-    const things = { ground: [...this.terrain], robot: [], ghosts: [] };
+    const things = { ground: [], robot: [], ghosts: [] };
+    for (const solid of this.terrain) things[solid.sheer ? "ghosts" : "ground"].push(solid);
     things.ground.push(...this.reel.route.map((point) => disc(point, 0.011 * size, 6, route)));
     for (const track of tracks) {
       const own = this.colour(`series-${track.slot}`);
       const tones = [mix(own, [20, 24, 32], 0.45), own, mix(own, [255, 255, 255], 0.45)].map(paint);
-      const paintOf = (tone, isStruck) => (isStruck ? struck : tones[tone < 0.3 ? 0 : tone < 0.65 ? 1 : 2]);
+      const paintOf = (tone, isStruck, isInStance) =>
+        isStruck ? struck : isInStance && track === lead ? contact : tones[tone < 0.3 ? 0 : tone < 0.65 ? 1 : 2];
       things[ghosts.includes(track) ? "ghosts" : "robot"].push(...track.solidsAt(time, paintOf));
       for (let frame = 0; frame <= track.frameAt(time); frame += 2) {
         things.ground.push(disc(track.underfoot(frame), 0.009 * size, 6, tones[1]));
@@ -158,9 +160,9 @@ class Player {
       const hasEnded = track.ending && time >= track.end - 1e-6 && track.ending !== "ran its time";
       labels[tracks.indexOf(track)].textContent = track.name + (hasEnded ? `: ${track.ending}` : "");
     }
-    things.ground.push(...lead.footholdsAt(time).map((foot) => disc(foot, 0.06 * size, 20, contact)));
+    things.ground.push(...lead.footholdsAt(time).map((foot) => disc(foot, 0.045 * size, 20, contact)));
     const scale = (this.zoom * Math.min(canvas.height, 1.1 * canvas.width)) / (1.45 * size);
-    const target = add(lead.steadyAt(time), [0, 0, 0.5 * this.top]);
+    const target = add(lead.steadyAt(time), [0, 0, 0.45 * this.top]);
     const camera = new Camera(target, this.azimuth, this.elevation, scale, canvas.width, canvas.height);
     const context = canvas.getContext("2d");
     context.putImageData(scene.render(camera, things, palette, this.colour("grid"), 2 * size), 0, 0);
@@ -186,7 +188,7 @@ class Player {
     const angle = Math.atan2(y1 - y0, x1 - x0);
     context.fillStyle = context.strokeStyle = `rgb(${this.colour("fail")})`;
     Object.assign(context, { lineWidth: 3.5 * density, lineCap: "round", textAlign: "center" });
-    context.font = `600 ${13 * density}px system-ui, sans-serif`;
+    context.font = `600 ${13 * density}px ${getComputedStyle(this.root).fontFamily}`;
     context.beginPath();
     for (const [x, y] of [[x0, y0], ...[-0.5, 0.5].map((side) => [
       x1 - 14 * density * Math.cos(angle + side),

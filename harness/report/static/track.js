@@ -54,15 +54,16 @@ class Track {
     return places;
   }
 
-  /** `paintOf` takes a mesh's tone, and whether its link is striking the ground. */
+  /** `paintOf` takes a mesh's tone, whether its link strikes the ground, and whether it is a foot in stance. */
   solidsAt(time, paintOf) {
-    const struck = this.struck[Math.round(this.frameAt(time))] ?? [];
+    const frame = Math.round(this.frameAt(time));
+    const [struck, stance] = [this.struck[frame] ?? [], this.stance?.[frame] ?? []];
     return this.placesAt(time).flatMap(({ pos, quat }, link) =>
       this.links[link].meshes.map((mesh) => ({
         faces: mesh.faces,
         corners: mesh.corners.map((corner) => add(pos, rotate(quat, corner))),
         normals: mesh.normals?.map((normal) => rotate(quat, normal)),
-        paint: paintOf(mesh.tone, struck.includes(link)),
+        paint: paintOf(mesh.tone, struck.includes(link), stance[this.links[link].foot] > 0.5),
       })),
     );
   }
