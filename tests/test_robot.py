@@ -70,7 +70,7 @@ def test_a_vendor_urdf(urdf):
 
 def test_a_urdf_with_a_world_link_and_an_impossible_inertia(urdf):
     text = URDF.replace('"root"', '"world"').replace('"a" type="fixed"', '"a" type="floating"')
-    urdf.write_text(text.replace('izz="0.01"', 'izz="0.05"', 1))
+    urdf.write_text(text.replace('ixz="0"', 'ixz="0.01"', 1).replace('iyy="0.01"', 'iyy="0.003"', 1))
     robot = load_robot(urdf)
     assert (robot.links[0].name, len(robot.joints)) == ("trunk", 2)
     assert any("trunk" in note and "inertia" in note for note in robot.notes)
@@ -98,6 +98,11 @@ def test_missing_visual_meshes_and_textures_do_not_stop_physics(table):
     assets = '<asset><mesh name="skin" file="gone.stl"/><texture name="t" type="2d" file="gone.png"/></asset>'
     skin = '<geom type="mesh" mesh="skin" contype="0" conaffinity="0" density="0"/><geom type="box"'
     assert table(("<worldbody>", assets + "<worldbody>"), ('<geom type="box"', skin)).mass == pytest.approx(4.8)
+
+
+def test_mjcf_is_known_by_its_content(tmp_path):
+    (tmp_path / "TABLE.MJCF").write_text(TABLE)
+    assert load_robot(tmp_path / "TABLE.MJCF").name == "table"
 
 
 def test_props_are_left_out_and_listed(table):

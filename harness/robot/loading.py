@@ -68,7 +68,7 @@ def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
     root, notes = urdf.parse(content), []
     if root is not None and (mended := urdf.mend_inertias(root)):
         notes.append(f"No body can have the inertia stated for {', '.join(mended)}; the nearest possible is used.")
-    spec = mujoco.MjSpec.from_file(str(path)) if root is None else urdf.read_urdf(root, path.parent)
+    spec = _read_mjcf(content, path) if root is None else urdf.read_urdf(root, path.parent)
     spec.compiler.fusestatic = spec.compiler.discardvisual = False
     scene.name_everything(spec)
     base = scene.find_base(spec, stated.base)
@@ -91,6 +91,11 @@ def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
     Annotations(list(stated.feet or ()), imu, actuated, speed_limits, notes).write(spec)
     spec.compiler.savecompiled = False  # compiled values would be rounded to six digits
     return describe(spec.to_xml())
+
+
+def _read_mjcf(content: bytes, path: Path) -> mujoco.MjSpec:
+    name = str(path.with_suffix(".xml"))  # MuJoCo picks its parser by the extension
+    return mujoco.MjSpec.from_file(name, include={name: content})
 
 
 def _state_joint_values(spec: mujoco.MjSpec, stated: RobotSpec) -> None:

@@ -47,7 +47,8 @@ def mend_inertias(root: ElementTree.Element) -> list[str]:
         tensor = [[float(inertia.get("i" + min(a + b, b + a), 0)) for a in "xyz"] for b in "xyz"]
         stated, axes = np.linalg.eigh(tensor)
         moments = np.maximum(stated, LEAST_INERTIA)
-        moments[2] = min(moments[2], (moments[0] + moments[1]) * (1 - 1e-6))
+        excess = moments[2] * (1 + 1e-4) - moments[0] - moments[1]  # with room for MuJoCo to round
+        moments += max(excess, 0) / 3 * np.array([1, 1, -1])
         if np.any(moments != stated):
             possible = axes * moments @ axes.T
             for row, column in zip(*np.triu_indices(3), strict=True):
