@@ -24,7 +24,7 @@ rated_torque: {"*_hip_*": 36, "*_hip_yaw": 24, "*_knee": 48, "*_ankle_pitch": 24
 
 observation:
   terms:
-    - {term: clock, period: 0.7, zero_below: 0.02}  # no clock, no steps: it stands at zero command
+    - {term: clock, period: 0.7}
     - {term: command, scale: [2, 3, 2]}
     - {term: joint_position, scale: 2}
     - {term: joint_velocity, scale: 0.1}

@@ -143,6 +143,8 @@ WORSE = [
     (shaping.foot_arc, {"foot_height": [0.03, 0]}),
     (shaping.stillness, {"joint_vel": 0.5}),
     (shaping.stillness, {"foot_force_w": forces([True, False])}),
+    (shaping.swaying, {"base_lin_vel_b": [0, 0.03, 0]}),
+    (shaping.swaying, {"foot_force_w": forces([1.2, 0.8])}),
     (shaping.upright, {"base_quat_w": frames.from_axis_angle((1, 0, 0), 0.1)}),
     (shaping.height_tracking, {"base_height": 0.78}),
     (shaping.posture, {"joint_pos": 0.1}),

@@ -10,7 +10,7 @@ from harness.contract import load_contract
 from harness.errors import unknown
 from harness.resources import ROOT
 from policies.training.environment import Environment
-from policies.training.networks import ActorCritic, export
+from policies.training.networks import ActorCritic
 from policies.training.ppo import learn
 from policies.training.recipes import RECIPES
 
@@ -38,15 +38,15 @@ def train(
     for number, stage in enumerate(stages[first_stage - 1 :], first_stage):
         torch.manual_seed(stage_seed := 100 * seed + number)
         environment = Environment(contract, stage, ROBOTS, stage_seed)
-        model = ActorCritic(environment.actor_mirror, environment.critic_mirror)
+        model = ActorCritic(contract.observation, environment.truth_mirror)
         if number > 1:
             model.load_state_dict(torch.load(folder / f"stage{number - 1}.pt"))
         for update, progress in enumerate(learn(model, environment, stage)):
             if update % UPDATES_BETWEEN_REPORTS == 0:
                 print(f"stage {number} of {len(stages)}: {progress}, {process_time():.0f} CPU s", flush=True)
-                export(model.actor, folder / "latest.onnx")
+                model.export(folder / "latest.onnx")
         torch.save(model.state_dict(), folder / f"stage{number}.pt")
-    export(model.actor, policy)
+    model.export(policy)
     print(f"Wrote {policy}")
 
 

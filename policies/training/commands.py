@@ -7,10 +7,10 @@ from harness.frames import Array
 
 MARGIN = 1.1
 """Training reaches past the claimed ranges, so that their ends are not the edge of what the policy knows."""
-STANDING, ONE_AXIS, CORNER = 0.22, 0.4, 0.08
+STANDING, ONE_AXIS, CORNER = 0.25, 0.35, 0.1
 """Shares of the commands."""
 SLOWEST = 0.04
-"""Slower commands become zero. The contract's clock stops below half of this."""
+"""Slower commands become zero."""
 
 
 def draw_commands(random: np.random.Generator, claimed: Commands, count: int) -> Array:

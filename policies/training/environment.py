@@ -10,7 +10,7 @@ from harness.contract import Contract, bind
 from harness.controller import Inputs, Observer
 from harness.engines import ENGINES, JointCommand, Physics, Steps, World
 from harness.frames import Array
-from harness.metrics.rewards.signals import Signals, smoothed, swing_progress
+from harness.metrics.rewards.signals import Signals, should_rest, smoothed, swing_progress
 from harness.robot import State, load_robot
 from harness.robot.kinematics import Kinematics, standing
 from harness.rollout.sensing import STANDARD_BIAS, STANDARD_NOISE, distort, draw_errors
@@ -58,8 +58,9 @@ class Environment:
         self._bias = self._errors(STANDARD_BIAS)
         self._restart(np.arange(robots))
         self._observer = Observer(contract.observation, self._inputs(self._engine.state))
-        self.actor_mirror = mirror.of_observation(contract.observation)
-        self.critic_mirror = block_diag(self.actor_mirror, *(matrix for _, matrix in self._privileged()))
+        self.truth_mirror = block_diag(
+            mirror.of_observation(contract.observation), *(matrix for _, matrix in self._privileged())
+        )
 
     def observe(self) -> tuple[Array, Array]:
         """What the actor sees through its sensors, and the truth that the critic sees."""
@@ -124,7 +125,7 @@ class Environment:
             foot_height=foot_pos[..., 2],
             foot_load=load.take(robot.feet, axis=1),
             collided=np.delete(load, robot.feet, axis=1).any(axis=1),
-            swing=swing * self._command.any(axis=1, keepdims=True),
+            swing=swing * ~should_rest(self._command, self._smooth_velocity)[:, None],
         )
 
     def _privileged(self) -> list[tuple[Array, Array]]:
@@ -136,7 +137,10 @@ class Environment:
             (4 * (self._smooth_velocity - self._command), mirror.VELOCITY),
             (20 * (state.base_pos_w[:, 2] - self._target_height)[:, None], np.eye(1)),
             (self._feet, block_diag(mirror.SWAP, mirror.SWAP)),
-            (np.asarray(~self._command.any(axis=1, keepdims=True)), np.eye(1)),
+            (
+                np.column_stack([self._command.any(axis=1), should_rest(self._command, self._smooth_velocity)]),
+                np.eye(2),
+            ),
             (30 * np.hstack([varied["com_x"], varied["com_y"], varied["com_z"]]), mirror.VECTOR),
             (
                 np.hstack([5 * scales, varied["friction"], varied["payload"] / 3, 50 * varied["action_delay"]]),

@@ -4,17 +4,37 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import onnx
+import onnx.parser
 import torch
-from onnx import helper, numpy_helper
+from onnx.numpy_helper import from_array
+from scipy.linalg import block_diag
 from torch import Tensor, nn
+from torch.distributions import Normal
 from torch.nn import functional
 
+from harness.contract import Observation
 from harness.frames import Array
 from policies.training import mirror
 
 HIDDEN = (128, 128)
 FIRST_NOISE = 0.7
+COMMAND_GAIN, COMMANDED = 25.0, 2.0
+"""The input that tells of a command rises this steeply, to this height."""
+
+GRAPH = """
+<ir_version: 8, opset_import: ["": 17]>
+actor (float[batch, {inputs}] observation) => (float[batch, {outputs}] action) {{
+    size = Abs(observation)
+    command = MatMul(size, command_gain)
+    commanded = Min(command, most)
+    inputs = Concat<axis = 1>(observation, commanded)
+    sum0 = Gemm<transB = 1>(inputs, weight0, bias0)
+    hidden0 = Elu(sum0)
+    sum1 = Gemm<transB = 1>(hidden0, weight1, bias1)
+    hidden1 = Elu(sum1)
+    action = Gemm<transB = 1>(hidden1, weight2, bias2)
+}}
+"""
 
 
 class MirroredLinear(nn.Module):
@@ -33,16 +53,17 @@ class MirroredLinear(nn.Module):
         return (self.weight + mirrored) / 2, (self.bias + self.bias[rows] * row_signs) / 2
 
 
-class MirroredNetwork(nn.Module):
+class MirroredNetwork(nn.Sequential):
     def __init__(self, inputs: Array, outputs: Array) -> None:
-        super().__init__()
         mirrors = [inputs, *(np.kron(mirror.SWAP, np.eye(width // 2)) for width in HIDDEN), outputs]
         gains = [*(1.4 for _ in HIDDEN), 0.05]
-        self.layers = [MirroredLinear(*pair, gain) for pair, gain in zip(pairwise(mirrors), gains, strict=True)]
-        self._registered = nn.ModuleList(self.layers)
+        super().__init__(*(MirroredLinear(*pair, gain) for pair, gain in zip(pairwise(mirrors), gains, strict=True)))
+
+    def tied(self) -> list[tuple[Tensor, Tensor]]:
+        return [layer.tied() for layer in self if isinstance(layer, MirroredLinear)]
 
     def forward(self, values: Tensor) -> Tensor:
-        *hidden, last = (layer.tied() for layer in self.layers)
+        *hidden, last = self.tied()
         values = values.bfloat16()  # the hidden layers are most of an update's time
         for weight, bias in hidden:
             values = functional.elu(functional.linear(values, weight.bfloat16(), bias.bfloat16()))
@@ -50,36 +71,33 @@ class MirroredNetwork(nn.Module):
 
 
 class ActorCritic(nn.Module):
-    def __init__(self, actor_mirror: Array, critic_mirror: Array) -> None:
+    """The actor works out one more input, whether there is any command: a slow walk is nothing like a stand."""
+
+    def __init__(self, observation: Observation, truth_mirror: Array) -> None:
         super().__init__()
-        self.actor = MirroredNetwork(actor_mirror, mirror.JOINTS)
-        self.critic = MirroredNetwork(critic_mirror, np.eye(1))
+        self.actor = MirroredNetwork(block_diag(mirror.of_observation(observation), 1), mirror.JOINTS)
+        self.critic = MirroredNetwork(truth_mirror, np.eye(1))
         self.log_noise = nn.Parameter(torch.full((len(mirror.JOINTS) // 2,), FIRST_NOISE).log())
         """For the joints of one leg; the other's are the same."""
+        is_command = [[term.term == "command"] for term in observation.terms for _ in mirror.TERMS[term.term]]
+        self._command_gain = COMMAND_GAIN * torch.tensor(is_command)
 
-    def policy(self, observation: Tensor) -> torch.distributions.Normal:
-        return torch.distributions.Normal(self.actor(observation), self.log_noise.exp().repeat(2), validate_args=False)
+    def policy(self, observation: Tensor) -> Normal:
+        commanded = (observation.abs() @ self._command_gain).clamp(max=COMMANDED)
+        mean = self.actor(torch.cat([observation, commanded], dim=-1))
+        return Normal(mean, self.log_noise.exp().repeat(2), validate_args=False)
 
     def value(self, truth: Tensor) -> Tensor:
         return self.critic.forward(truth)[..., 0]
 
-
-def export(actor: MirroredNetwork, path: Path) -> None:
-    """Write the actor as plain dense layers, for any size of batch."""
-    nodes, source = [], "observation"
-    weights: list[onnx.TensorProto] = []
-    for index, layer in enumerate(actor.layers):
-        names = [f"weight{index}", f"bias{index}"]
-        weights += map(numpy_helper.from_array, (part.detach().numpy() for part in layer.tied()), names)
-        if layer is actor.layers[-1]:
-            nodes.append(helper.make_node("Gemm", [source, *names], ["action"], transB=1))
-        else:
-            nodes.append(helper.make_node("Gemm", [source, *names], [f"sum{index}"], transB=1))
-            nodes.append(helper.make_node("Elu", [f"sum{index}"], [source := f"hidden{index}"]))
-    widths = {"observation": actor.layers[0].weight.shape[1], "action": len(actor.layers[-1].bias)}
-    takes, gives = (helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, ["batch", w]) for n, w in widths.items())
-    graph = helper.make_graph(nodes, "actor", [takes], [gives], weights)
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+    def export(self, path: Path) -> None:
+        """Write the policy's mean, in single precision and with plain dense layers."""
+        model = onnx.parser.parse_model(GRAPH.format(inputs=len(self._command_gain), outputs=len(mirror.JOINTS)))
+        values = {"command_gain": self._command_gain, "most": torch.tensor(COMMANDED)}
+        for index, (weight, bias) in enumerate(self.actor.tied()):
+            values |= {f"weight{index}": weight, f"bias{index}": bias}
+        model.graph.initializer.extend(from_array(value.detach().numpy(), name) for name, value in values.items())
+        onnx.save(model, path)
 
 
 def _signed_permutation(matrix: Array) -> tuple[Tensor, Tensor]:

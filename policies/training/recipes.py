@@ -68,23 +68,27 @@ FIRST_STEPS: Rewards = {
 }
 TRACKING: Rewards = {
     **FIRST_STEPS,
-    walking.action_smoothness: 0.02,
+    walking.speed_band: 0,  # it gets the robot going, but biases its speed
+    walking.action_smoothness: 0.025,
+    shaping.planar_tracking: 2.5,
     shaping.fine_planar_tracking: 2,
     shaping.fine_turn_tracking: 1.2,
+    shaping.stepping: 0.9,
     shaping.upright: 1,
-    shaping.near_limits: 1,
     POSTURE: 1,
+    shaping.scuffing: 0.6,
+    shaping.stamping: 0.5,
+    shaping.rocking: 0.05,
+    shaping.effort: 0.25,
+    shaping.near_limits: 1,
 }
 POLISH: Rewards = {
     **TRACKING,
-    walking.speed_band: 0,
-    walking.action_smoothness: 0.03,
-    shaping.planar_tracking: 2.5,
+    shaping.planar_tracking: 3.5,
+    shaping.fine_planar_tracking: 2.5,
     shaping.stepping: 0.7,
-    shaping.scuffing: 0.6,
-    shaping.stamping: 0.5,
-    shaping.effort: 0.3,
-    shaping.rocking: 0.06,
+    shaping.swaying: 0.8,
+    shaping.scuffing: 0.8,
 }
 STANDING: Rewards = {
     standing.orientation: 1.5,
@@ -101,25 +105,30 @@ STANDING: Rewards = {
 }
 
 WALKER = (
-    Stage(samples=4_000_000, rewards=FIRST_STEPS, variations={}, push=0, discount=0.986, entropy=0.004),
-    Stage(samples=13_000_000, rewards=TRACKING, variations=RANDOMISED, push=0.6),
+    Stage(samples=4_500_000, rewards=FIRST_STEPS, variations={}, push=0.3, discount=0.986, entropy=0.004),
+    Stage(samples=14_000_000, rewards=TRACKING, variations=RANDOMISED, push=0.7),
     Stage(
-        samples=10_000_000,
+        samples=14_000_000,
         rewards=POLISH,
-        variations=RANDOMISED,
-        push=0.6,
-        physics_dt=0.005,
         entropy=0.001,
+        variations=RANDOMISED,
+        push=0.7,
+        physics_dt=0.005,
         anneal=True,
     ),
 )
-
 STANDER = (
     Stage(samples=2_000_000, rewards=STANDING, variations=RANDOMISED, push=0.4, discount=0.986, entropy=0.004),
     Stage(samples=8_000_000, rewards=STANDING, variations=RANDOMISED, push=0.7, anneal=True),
 )
 
+NOMINAL_WALKER = (
+    replace(WALKER[0], push=0),
+    replace(WALKER[2], samples=6_000_000, variations={}, push=0),
+)
+
 RECIPES = {
     "walker": WALKER,
     "stander": STANDER,
+    "walker-no-dr": NOMINAL_WALKER,
 }

@@ -5,7 +5,7 @@ from numpy.linalg import norm
 
 from harness import frames
 from harness.frames import Array
-from harness.metrics.rewards.signals import Signals
+from harness.metrics.rewards.signals import Signals, should_rest
 
 FOOT_LIFT = 0.07
 FOOT_GAP = 0.15
@@ -42,10 +42,17 @@ def foot_arc(s: Signals) -> Array:
 
 
 def stillness(s: Signals) -> Array:
-    """At zero command: weight on every foot, and joints at rest near the default pose."""
+    """Once it should rest: every foot down and bearing weight, and joints still near the default pose."""
     loaded = (1.5 * s.foot_load.shape[-1] * s.foot_load).clip(0, 1).mean(axis=-1)
     at_rest = np.exp(-_squared(s.joint_vel) / 8 - _squared(s.joint_offset))
-    return np.asarray((1.5 * loaded + at_rest) * ~s.command.any(axis=-1))
+    lifted = s.foot_height.clip(0).sum(axis=-1) / FOOT_LIFT
+    return np.asarray((1.5 * loaded + at_rest - lifted) * should_rest(s.command, s.smooth_velocity))
+
+
+def swaying(s: Signals) -> Array:
+    """Once it should rest: moving the base, or leaning on one foot, as the clock tempts it to."""
+    unrest = norm(s.base_lin_vel_b, axis=-1) / 0.1 + np.ptp(s.foot_load, axis=-1)
+    return np.asarray(-np.minimum(unrest, 2) * should_rest(s.command, s.smooth_velocity))
 
 
 def upright(s: Signals) -> Array:

@@ -10,6 +10,8 @@ from harness.frames import Array
 
 SMOOTHING = 0.25
 """The time constant of `Signals.smooth_velocity`, in seconds."""
+SETTLED = 0.15
+"""In m/s: more than the sway of stepping on the spot."""
 TOUCHING = 0.02
 """A foot that bears more than this share of the robot's weight is on the ground."""
 
@@ -55,6 +57,11 @@ class Signals:
     @property
     def contact(self) -> Array:
         return self.foot_load > TOUCHING
+
+
+def should_rest(command: Array, smooth_velocity: Array) -> Array:
+    """Told to stand, and slow enough to. Until then, as after a stop or a push, a walker should keep stepping."""
+    return np.asarray(~command.any(axis=-1) & (np.linalg.norm(smooth_velocity[..., :2], axis=-1) < SETTLED))
 
 
 def smoothed(before: Array, velocity: Array, dt: float) -> Array:
