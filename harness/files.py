@@ -169,11 +169,17 @@ def naming(source: object) -> Iterator[None]:
         raise SetupError(f"{source}: {error}") from None
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write so that a reader, or a crash, sees the old file or the new one and never a part."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write in place of `path`. A reader, or a crash, sees the old file or the new one and never a part."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        partial.write_bytes(content)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content)

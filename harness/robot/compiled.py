@@ -1,7 +1,7 @@
 """Describe a robot from MuJoCo's compiled model."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from typing import cast
 
@@ -24,6 +24,12 @@ class Annotations:
     actuated: list[str]
     speed_limits: dict[str, float]
     notes: list[str]
+    strengths: dict[str, float] = field(default_factory=dict)
+    delay: float = 0.0
+
+    @classmethod
+    def read(cls, spec: mujoco.MjSpec) -> "Annotations":
+        return cls(**json.loads(spec.text("harness").data))
 
     def write(self, spec: mujoco.MjSpec) -> None:
         spec.add_text(name="harness", data=json.dumps(asdict(self)))
@@ -33,7 +39,7 @@ def describe(mjcf: str) -> Robot:
     """The robot in a model that `load_robot` made, such as the one in a saved run."""
     spec = mujoco.MjSpec.from_string(mjcf)
     model = spec.compile()
-    stated = Annotations(**json.loads(spec.text("harness").data))
+    stated = Annotations.read(spec)
     joint_ids = scalar_joints(model)
     touching = _touching_geoms(model)
     at_zero = mujoco.MjData(model)
@@ -53,6 +59,7 @@ def describe(mjcf: str) -> Robot:
         implicit_damping=_damps_implicitly(model.opt),
         base_is_damped=bool(np.any([model.dof_armature[:6], model.dof_damping[:6], model.dof_frictionloss[:6]])),
         notes=tuple(stated.notes),
+        delay=stated.delay,
     )
     imu = {"imu": robot.frame(stated.imu)} if stated.imu else {}
     feet = stated_feet(robot, stated.feet) if stated.feet else find_feet(robot)
@@ -83,6 +90,7 @@ def _joint(model: mujoco.MjModel, index: int, stated: Annotations) -> Joint:
         stiffness=float(model.jnt_stiffness[index]),
         spring_rest=float(model.qpos_spring[joint.qposadr[0]]),
         actuated=joint.name in stated.actuated,
+        strength=stated.strengths.get(joint.name, 1.0),
     )
 
 

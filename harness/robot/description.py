@@ -93,6 +93,8 @@ class Joint:
     stiffness: float
     spring_rest: float
     actuated: bool
+    strength: float = 1.0
+    """The torque that its motor gives, as a share of what the PD law asks for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +165,8 @@ class Robot:
     """Whether the file gives the floating base armature, damping or friction, mostly by accident."""
     notes: tuple[str, ...]
     """What loading changed or left out."""
+    delay: float = 0.0
+    """Seconds from a target being sent until the motors follow it."""
 
     @cached_property
     def digest(self) -> str:

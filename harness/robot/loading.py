@@ -1,12 +1,13 @@
 """Load a robot from the file that its vendor ships."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
-from pydantic import NonNegativeFloat, Tag
+from pydantic import Field, NonNegativeFloat, Tag
 
 from harness.errors import SetupError
 from harness.files import Schema, by_shape, match_names, naming, read_bytes, read_yaml, validate
@@ -34,6 +35,8 @@ class RobotSpec(Schema):
     armature: ByJoint | None = None
     joint_friction: ByJoint | None = None
     joint_damping: ByJoint | None = None
+    motor_strength: ByJoint | None = None
+    delay: float | None = Field(None, ge=0, le=1)
 
     def relative_to(self, folder: Path) -> "RobotSpec":
         """With the file looked for in a folder, unless it names a built-in robot."""
@@ -86,11 +89,16 @@ def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
     model = spec.compile()
     actuated = scene.absorb_actuators(spec, model) or [joint.name for joint in spec.joints[1:]]
     scene.embed_hulls(spec, model)
-    _state_joint_values(spec, stated)
     speed_limits = {} if root is None else urdf.speed_limits(root)
-    Annotations(list(stated.feet or ()), imu, actuated, speed_limits, notes).write(spec)
-    spec.compiler.savecompiled = False  # compiled values would be rounded to six digits
-    return describe(spec.to_xml())
+    return _with_values(spec, stated, Annotations(list(stated.feet or ()), imu, actuated, speed_limits, notes))
+
+
+def restate(robot: Robot, stated: RobotSpec) -> Robot:
+    """A loaded robot with other values for its joints and its delay, as if it had been loaded with them."""
+    spec = mujoco.MjSpec.from_string(robot.mjcf)
+    annotations = Annotations.read(spec)
+    spec.delete(spec.text("harness"))
+    return _with_values(spec, stated, annotations)
 
 
 def _read_mjcf(content: bytes, path: Path) -> mujoco.MjSpec:
@@ -98,18 +106,22 @@ def _read_mjcf(content: bytes, path: Path) -> mujoco.MjSpec:
     return mujoco.MjSpec.from_file(name, include={name: content})
 
 
-def _state_joint_values(spec: mujoco.MjSpec, stated: RobotSpec) -> None:
+def _with_values(spec: mujoco.MjSpec, stated: RobotSpec, annotations: Annotations) -> Robot:
     names = [joint.name for joint in spec.joints[1:]]
 
-    def by_joint(key: str) -> list[tuple[mujoco.MjsJoint, float]]:
+    def by_joint(key: str) -> dict[str, float]:
         values = getattr(stated, key)
         patterns = {} if values is None else values if isinstance(values, dict) else {"*": values}
         with naming(key):
-            return [(spec.joint(name), value) for name, value in match_names(patterns, names, "joint").items()]
+            return match_names(patterns, names, "joint")
 
-    for joint, value in by_joint("armature"):
-        joint.armature = value
-    for joint, value in by_joint("joint_friction"):
-        joint.frictionloss = value
-    for joint, value in by_joint("joint_damping"):
-        joint.damping[0] = value
+    for name, value in by_joint("armature").items():
+        spec.joint(name).armature = value
+    for name, value in by_joint("joint_friction").items():
+        spec.joint(name).frictionloss = value
+    for name, value in by_joint("joint_damping").items():
+        spec.joint(name).damping[0] = value
+    delay = annotations.delay if stated.delay is None else stated.delay
+    replace(annotations, strengths=annotations.strengths | by_joint("motor_strength"), delay=delay).write(spec)
+    spec.compiler.savecompiled = False  # compiled values would be rounded to six digits
+    return describe(spec.to_xml())

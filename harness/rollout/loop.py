@@ -79,7 +79,9 @@ class _Loop:
         self._operator = Operator(trials, subject.contract.commands, rows, dt)
         self._sensors = Sensors(trials, engine.state, rows, physics_dt)
         self._pilot = Pilot(subject, trials)
-        self._link = TargetLink(trials, subject.wiring.default_pose, rows, self._substeps, physics_dt)
+        pose, robot = subject.wiring.default_pose, subject.robot
+        self._link = TargetLink(trials, pose, rows, self._substeps, physics_dt, robot.delay)
+        self._strength = robot.joint_values("strength")
         self._recorder = Recorder(subject, name, engine.physics, rows)
         self._events: dict[int, list[tuple[int, object]]] = defaultdict(list)
         self._on_terrain: dict[Terrain, list[int]] = defaultdict(list)
@@ -108,7 +110,9 @@ class _Loop:
         state = engine.state
         command = self._operator.command(row, state)
         decision = pilot.decide(self._sensors.read(row), command)
-        order = JointCommand(self._link.send(row, decision.target), pilot.kp, pilot.kd)
+        order = JointCommand(
+            self._link.send(row, decision.target), self._strength * pilot.kp, self._strength * pilot.kd
+        )
         steps = engine.step(order, self._substeps, np.flatnonzero(running & decision.valid))
         self._sensors.record(steps.state)
         self._recorder.record(row, state, command, decision, steps)

@@ -99,6 +99,7 @@ def _joint_infos(subject: Subject) -> tuple[JointInfo, ...]:
             driven=index in wiring.driven,
             default=wiring.default_pose[index],
             kp=wiring.kp[index],
+            kd=wiring.kd[index],
             lower=joint.lower,
             upper=joint.upper,
             torque_limit=wiring.torque_limit[index],

@@ -1,7 +1,6 @@
 """Traces on disk: a NumPy archive of the channels, with the rest as JSON under `info`."""
 
 import json
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -9,15 +8,14 @@ from zipfile import BadZipFile
 import numpy as np
 
 from harness.errors import SetupError
-from harness.files import validate, write_atomically
+from harness.files import replacing, validate
 from harness.trace.trace import FORMAT, Trace, TraceInfo
 
 
 def write_trace(trace: Trace, path: Path) -> None:
-    archive = BytesIO()
     arrays: dict[str, Any] = {"info": np.bytes_(trace.info.model_dump_json().encode()), **trace.channels}
-    np.savez(archive, **arrays)
-    write_atomically(path, archive.getvalue())
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, **arrays)
 
 
 def read_trace(path: Path) -> Trace:

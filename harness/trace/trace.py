@@ -30,7 +30,10 @@ class Ending(StrEnum):
 
 
 class JointInfo(Schema):
-    """Limits are infinite where unknown. `rated_torque` is None where the contract states none."""
+    """Limits are infinite where unknown. `rated_torque` is None where the contract states none.
+
+    In a recording, a default or a gain that is unknown or changes is NaN.
+    """
 
     model_config = ConfigDict(allow_inf_nan=True, ser_json_inf_nan="strings")
 
@@ -38,6 +41,7 @@ class JointInfo(Schema):
     driven: bool
     default: float
     kp: float
+    kd: float = np.nan
     lower: float
     upper: float
     torque_limit: float
@@ -45,11 +49,23 @@ class JointInfo(Schema):
     speed_limit: float
 
 
+class LogInfo(Schema):
+    """Where a recording came from."""
+
+    file: str
+    fixed_base: bool
+    notes: tuple[str, ...] = ()
+    """What importing changed or left out."""
+    warnings: tuple[str, ...] = ()
+    """Signs that the log or its mapping is wrong."""
+
+
 class TraceInfo(Schema):
-    model_config = ConfigDict(ser_json_inf_nan="strings")
+    model_config = ConfigDict(allow_inf_nan=True, ser_json_inf_nan="strings")
 
     format: int = FORMAT
-    trial: Trial
+    trial: Trial | None
+    """None for a recording, whose mass and standing height are NaN."""
     engine: str
     ending: Ending
     dt: float
@@ -61,6 +77,7 @@ class TraceInfo(Schema):
     links: tuple[str, ...]
     feet: tuple[str, ...]
     gait: Gait | None = None
+    log: LogInfo | None = None
 
 
 class _Channel:
@@ -129,11 +146,25 @@ class Trace:
     anchor_error = _Channel()
     """(rows,): the anchor's distance from the clip, which stays where the trial started."""
 
+    # Only recordings have these.
+    kp = _Channel()
+    kd = _Channel()
+    """(rows, joints), where the gains change; otherwise they are in `info.joints`."""
+    target_vel = _Channel()
+    feedforward = _Channel()
+    """The rest of the motors' command, where it is not zero throughout."""
+    observation = _Channel()
+    """The network's input, as the deploy program built it."""
+    gap = _Channel()
+    """(rows,): true where the log fell silent, so that the row is filled in and not measured."""
+
     def __len__(self) -> int:
         return len(self.joint_pos)
 
     @property
     def trial(self) -> Trial:
+        if self.info.trial is None:
+            raise NotMeasured("a recording has no trial")
         return self.info.trial
 
     @property
