@@ -1,7 +1,7 @@
 """How each reference policy is trained. Its contract, beside it, says what it observes and how it acts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
