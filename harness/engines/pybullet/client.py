@@ -21,6 +21,8 @@ SOLVER_ITERATIONS = 50
 """With fewer, the rotors' gears slip and the armature is wrong."""
 XYZW, WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]
 ROBOT_GROUP, TERRAIN_GROUP = 1, 2
+BOTH_MASKS = 0
+"""By default two links collide if either one's mask allows it."""
 UNLIMITED = 1e6
 ORIGIN, AXLE = (0.0, 0.0, 0.0), (0.0, 0.0, 1.0)
 FLYWHEEL = {
@@ -52,6 +54,7 @@ class Client(Simulation):
             numSolverIterations=SOLVER_ITERATIONS,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
+            collisionFilterMode=BOTH_MASKS,
             physicsClientId=self._id,
         )
         self._add_terrain()
