@@ -8,8 +8,7 @@ SUCCESS = Limit(
     "success",
     fail=0.8,
     shown_in_release=0.95,
-    why="Eight in ten, as in 'Learning to Walk'. Over 20 trials a policy that succeeds 95% of the time misses "
-    "this once in 400 checks, so the whole suite stays quiet. A release must show 95%.",
+    why="A pull request needs eight in ten, as in 'Learning to Walk'; a release must show 95%.",
 )
 
 GALLANT_RANGES = {
