@@ -30,14 +30,12 @@ def command(
         endings = {name: {"ending": t.info.ending, "seconds": round(t.end_time, 6)} for name, t in outcomes.items()}
         facts = {"reproduced": parts_at is None, "parts_at": parts_at, "differences": result.differences}
         options.print_json({"engine": result.saved.info.engine, **facts, **endings})
-    elif parts_at is None:
-        print(f"reproduced exactly: {_outcome(result.saved)}")
     else:
-        print(f"not reproduced: it parts from the saved trial at {parts_at:.2f} s")
-        for name, each in outcomes.items():
-            print(f"  {name}: {_outcome(each)}")
-        for difference in result.differences:
-            print(f"  {difference}")
+        lines = [f"reproduced exactly: {_outcome(result.saved)}"]
+        if parts_at is not None:
+            lines = [f"not reproduced: it parts from the saved trial at {parts_at:.2f} s"]
+            lines += [f"{name}: {_outcome(each)}" for name, each in outcomes.items()]
+        print(*lines, *result.differences, sep="\n  ")
     if view:
         view_trace(result.robot, result.saved if result.is_same_policy else result.again)
     raise Exit(0 if parts_at is None else 1)
