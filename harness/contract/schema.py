@@ -112,7 +112,7 @@ class Motion(Schema):
 
 
 class Action(Schema):
-    """target = target_clip(offset + scale * filter(clip(action)))"""
+    """target = target_clip(offset + scale * filter(delay(clip(action))))"""
 
     type: str = "position"
     output: str | None = None
@@ -121,6 +121,8 @@ class Action(Schema):
     offset: PerJoint[float] | None = None
     """The default pose if not given."""
     clip: RangePerJoint | None = None
+    delay: int = Field(0, ge=0, le=MAX_STRIDE)
+    """Control steps for which each action is held back, as some trainers do to imitate latency."""
     filter: float = Field(1.0, gt=0, le=1)
     """The new action's weight in a first-order low-pass filter; 1 is no filter."""
     target_clip: RangePerJoint | None = None

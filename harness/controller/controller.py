@@ -50,6 +50,7 @@ class Controller:
         trials, source = len(terrains), contract.source("observation")
         self._steps = np.zeros(trials, dtype=int)
         self._raw, self._clipped, self._filtered = np.zeros((3, trials, len(contract.joints)))
+        self._held_back = np.zeros((trials, contract.action.delay, len(contract.joints)))
         self._command_range = contract.commands.bounds()
         self._clip = _checked_clip(contract, network, robot)
         self._start = np.zeros((trials, 7))
@@ -86,7 +87,7 @@ class Controller:
     def reset(self, trials: Array) -> None:
         """Forget everything about these trials: clock, history, last action and recurrent state."""
         self._raw, self._clipped = self._raw.copy(), self._clipped.copy()  # earlier `inputs` hold them
-        for memory in (self._steps, self._raw, self._clipped, self._filtered):
+        for memory in (self._steps, self._raw, self._clipped, self._held_back, self._filtered):
             memory[trials] = 0
         for observer, network in filter(None, [(self.observer, self.network), self.encoder]):
             observer.reset(trials)
@@ -120,7 +121,10 @@ class Controller:
         self._steps += 1
         self._raw = action.astype(float)
         self._clipped = self._raw if rule.clip is None else self._raw.clip(*wiring.action_range)
-        self._filtered = rule.filter * self._clipped + (1 - rule.filter) * self._filtered
+        due = self._clipped
+        if rule.delay:
+            due, self._held_back = self._held_back[:, 0], np.hstack([self._held_back[:, 1:], due[:, None]])
+        self._filtered = rule.filter * due + (1 - rule.filter) * self._filtered
         by_joint = np.zeros((len(action), len(wiring.kp)))
         by_joint[:, wiring.driven] = self._filtered
         target: Array = wiring.action_offset + wiring.action_scale * by_joint

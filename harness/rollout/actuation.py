@@ -15,7 +15,7 @@ class TargetLink:
         self, trials: Sequence[Trial], initial: Array, rows: int, substeps: int, dt: float, own_delay: float = 0.0
     ) -> None:
         """`own_delay` is the robot's, to which each trial's adds."""
-        self._sent = np.empty((len(trials), rows + 1, len(initial)))
+        self._sent = np.empty((len(trials), rows + 1, initial.shape[-1]))
         self._sent[:, 0] = initial
         self._trials = np.arange(len(trials))[:, None]
         self._newest = None

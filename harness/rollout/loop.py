@@ -12,7 +12,7 @@ from harness.robot import State
 from harness.robot.kinematics import standing
 from harness.rollout.actuation import TargetLink
 from harness.rollout.operator import Operator, row_at
-from harness.rollout.pilot import Pilot
+from harness.rollout.pilot import Crew, Pilot, shares_of
 from harness.rollout.recorder import Recorder
 from harness.rollout.sensing import Sensors
 from harness.rollout.subject import Subject
@@ -28,14 +28,31 @@ def simulate(
     subject: Subject, engine: str, trials: Sequence[Trial], watch: Callable[[State], None] | None = None
 ) -> list[Trace]:
     """One trace for each trial, run together in this process. `watch` sees the state at every control step."""
+    return simulate_each([subject] * len(trials), engine, trials, watch)
+
+
+def simulate_each(
+    subjects: Sequence[Subject], engine: str, trials: Sequence[Trial], watch: Callable[[State], None] | None = None
+) -> list[Trace]:
+    """As `simulate`, with a subject for each trial. Those that differ only in their wiring share a batch."""
+    batches: dict[object, list[int]] = defaultdict(list)
+    for index, (subject, trial) in enumerate(zip(subjects, trials, strict=True)):
+        batches[_shared_in_a_batch(subject), trial.step_divisor].append(index)
     traces: dict[int, Trace] = {}
-    for divisor in {trial.step_divisor for trial in trials}:
-        chosen = {index: trial for index, trial in enumerate(trials) if trial.step_divisor == divisor}
-        physics = physics_of(subject, divisor)
-        worlds = [World(trial.terrain, trial.variations) for trial in chosen.values()]
-        with ENGINES[engine](subject.robot, physics, worlds) as simulator:
-            traces |= zip(chosen, _Loop(subject, engine, simulator, list(chosen.values())).run(watch), strict=True)
+    for indices in batches.values():
+        its_subjects, its_trials = [subjects[i] for i in indices], [trials[i] for i in indices]
+        physics = physics_of(its_subjects[0], its_trials[0].step_divisor)
+        worlds = [World(trial.terrain, trial.variations) for trial in its_trials]
+        with ENGINES[engine](its_subjects[0].robot, physics, worlds) as simulator:
+            traces |= zip(indices, _Loop(its_subjects, engine, simulator, its_trials).run(watch), strict=True)
     return [traces[index] for index in range(len(trials))]
+
+
+def _shared_in_a_batch(subject: Subject) -> object:
+    contract, wiring = subject.contract, subject.wiring
+    motors = np.array([wiring.torque_limit, *(wiring.torque_speed or ())]).tobytes()
+    timing = contract.control_hz, wiring.physics_dt, contract.pd
+    return subject.robot.digest, subject.network.digest, contract.commands, contract.motion, timing, motors
 
 
 def physics_of(subject: Subject, step_divisor: int = 1) -> Physics:
@@ -66,8 +83,10 @@ def start_state(subject: Subject, trials: Sequence[Trial]) -> State:
 
 
 class _Loop:
-    def __init__(self, subject: Subject, name: str, engine: Engine, trials: Sequence[Trial]) -> None:
-        self._subject, self._engine, self._trials = subject, engine, trials
+    def __init__(self, subjects: Sequence[Subject], name: str, engine: Engine, trials: Sequence[Trial]) -> None:
+        subject, shares = subjects[0], shares_of(subjects)
+        self._subjects, self._engine, self._trials = subjects, engine, trials
+        self._standing_heights = np.array([each.standing_height for each in subjects])
         self._clip = subject.clip
         dt, physics_dt = subject.contract.control_dt, engine.physics.dt
         self._substeps = round(dt / physics_dt)
@@ -75,14 +94,15 @@ class _Loop:
         """How many rows each trial has; cut back when it ends early."""
         self._endings = [Ending.TIME] * len(trials)
         rows = int(self._rows.max())
-        engine.reset(start_state(subject, trials))
+        starts = [start_state(each, trials[share]) for each, share in shares]
+        engine.reset(State(np.vstack([start.qpos for start in starts]), np.vstack([start.qvel for start in starts])))
         self._operator = Operator(trials, subject.contract.commands, rows, dt)
         self._sensors = Sensors(trials, engine.state, rows, physics_dt)
-        self._pilot = Pilot(subject, trials)
-        pose, robot = subject.wiring.default_pose, subject.robot
-        self._link = TargetLink(trials, pose, rows, self._substeps, physics_dt, robot.delay)
+        self._pilot = Pilot(subject, trials) if len(shares) == 1 else Crew(shares, trials)
+        poses, robot = np.array([each.wiring.default_pose for each in subjects]), subject.robot
+        self._link = TargetLink(trials, poses, rows, self._substeps, physics_dt, robot.delay)
         self._strength = robot.joint_values("strength")
-        self._recorder = Recorder(subject, name, engine.physics, rows)
+        self._recorder = Recorder(robot, name, engine.physics, rows)
         self._events: dict[int, list[tuple[int, object]]] = defaultdict(list)
         self._on_terrain: dict[Terrain, list[int]] = defaultdict(list)
         for index, trial in enumerate(trials):
@@ -97,7 +117,7 @@ class _Loop:
             row += 1
             if watch:
                 watch(self._engine.state)
-        ended = zip(self._trials, self._rows, self._endings, strict=True)
+        ended = zip(self._subjects, self._trials, self._rows, self._endings, strict=True)
         return [self._recorder.trace(index, *ending) for index, ending in enumerate(ended)]
 
     def _control_step(self, row: int) -> None:
@@ -109,10 +129,9 @@ class _Loop:
                 self._push(index, event)
         state = engine.state
         command = self._operator.command(row, state)
-        decision = pilot.decide(self._sensors.read(row), command)
-        order = JointCommand(
-            self._link.send(row, decision.target), self._strength * pilot.kp, self._strength * pilot.kd
-        )
+        decision = pilot.decide(self._sensors.read(row), command, running)
+        target = self._link.send(row, decision.target)
+        order = JointCommand(target, self._strength * pilot.kp, self._strength * pilot.kd)
         steps = engine.step(order, self._substeps, np.flatnonzero(running & decision.valid))
         self._sensors.record(steps.state)
         self._recorder.record(row, state, command, decision, steps)
@@ -137,10 +156,10 @@ class _Loop:
         for terrain, trials in self._on_terrain.items():
             if terrain.shapes:
                 height[trials] -= terrain.height(state.base_pos_w[trials])
-        meant_height, meant_tilt = self._subject.standing_height, 0.0
+        meant_height, meant_tilt = self._standing_heights, 0.0
         if clip := self._clip:  # a crouch or a cartwheel that the clip asks for is no fall
             frame = clip.frame(row)
-            meant_height = min(meant_height, clip.body_pos_w[frame, 0, 2])
+            meant_height = np.minimum(meant_height, clip.body_pos_w[frame, 0, 2])
             meant_tilt = float(frames.tilt(clip.body_quat_w[frame, 0]))
         too_low = height < FALLEN_HEIGHT * meant_height
         fallen: Array = too_low | (np.abs(frames.tilt(state.base_quat_w) - meant_tilt) > FALLEN_TILT)

@@ -1,6 +1,7 @@
 """Who controls each trial: the policy or, after a switch, its companion."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Pilot:
             controller.wiring.kd,
         )
 
-    def decide(self, state: State, command: Array) -> Decision:
+    def decide(self, state: State, command: Array, _running: Array) -> Decision:
         """The observation and action are the policy's throughout; the targets are what the motors get."""
         own = self._controllers["policy"].step(state, command)
         if not self._with_companion.any():
@@ -43,3 +44,32 @@ class Pilot:
         other = self._controllers["companion"].step(state, command)
         target = np.where(self._with_companion[:, None], other.target, own.target)
         return Decision(own.observation, own.action, target, np.where(self._with_companion, other.valid, own.valid))
+
+
+def shares_of(subjects: Sequence[Subject]) -> list[tuple[Subject, slice]]:
+    """Each run of trials that have one subject."""
+    runs = [list(run) for _, run in groupby(range(len(subjects)), subjects.__getitem__)]
+    return [(subjects[run[0]], slice(run[0], run[-1] + 1)) for run in runs]
+
+
+class Crew:
+    """A pilot for each subject of a mixed batch. One whose trials are over is no longer asked."""
+
+    def __init__(self, shares: Sequence[tuple[Subject, slice]], trials: Sequence[Trial]) -> None:
+        self._pilots = [(Pilot(subject, trials[share]), share) for subject, share in shares]
+        self._decisions: dict[Pilot, Decision] = {}
+        self.kp = np.vstack([pilot.kp for pilot, _ in self._pilots])
+        self.kd = np.vstack([pilot.kd for pilot, _ in self._pilots])
+
+    def switch(self, trial: int, event: Switch[float]) -> None:
+        pilot, share = next((pilot, share) for pilot, share in self._pilots if trial < share.stop)
+        pilot.switch(trial - share.start, event)
+        self.kp[share], self.kd[share] = pilot.kp, pilot.kd
+
+    def decide(self, state: State, command: Array, running: Array) -> Decision:
+        flags = running.tolist()
+        for pilot, share in self._pilots:
+            if any(flags[share]):
+                self._decisions[pilot] = pilot.decide(state[share], command[share], running[share])
+        parts = zip(*(vars(decision).values() for decision in self._decisions.values()), strict=True)
+        return Decision(*map(np.concatenate, parts))

@@ -1,12 +1,14 @@
 """Turn a batch's control steps into one trace for each trial."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from harness import frames
 from harness.controller import Decision
 from harness.engines import Physics, Steps
 from harness.frames import Array
-from harness.robot import State
+from harness.robot import Robot, State
 from harness.robot.kinematics import Kinematics
 from harness.rollout.subject import Subject
 from harness.rollout.tracking import tracking_channels
@@ -18,10 +20,9 @@ AT_LIMIT = 0.999
 
 
 class Recorder:
-    def __init__(self, subject: Subject, engine: str, physics: Physics, rows: int) -> None:
-        self._subject, self._engine, self._physics, self._rows = subject, engine, physics, rows
-        self._feet = list(subject.robot.feet)
-        self._joints = _joint_infos(subject)
+    def __init__(self, robot: Robot, engine: str, physics: Physics, rows: int) -> None:
+        self._engine, self._physics, self._rows = engine, physics, rows
+        self._feet = list(robot.feet)
         self._buffers: dict[str, Array] = {}
 
     def record(self, row: int, state: State, command: Array, decision: Decision, steps: Steps) -> None:
@@ -55,8 +56,8 @@ class Recorder:
                 self._buffers[name] = np.empty((len(value), self._rows, *value.shape[1:]), dtype)
             self._buffers[name][:, row] = value
 
-    def trace(self, index: int, trial: Trial, rows: int, ending: Ending) -> Trace:
-        subject, robot = self._subject, self._subject.robot
+    def trace(self, index: int, subject: Subject, trial: Trial, rows: int, ending: Ending) -> Trace:
+        robot = subject.robot
         channels = {name: buffer[index, :rows].copy() for name, buffer in self._buffers.items()}
         state = State(channels.pop("qpos").astype(float), channels.pop("qvel").astype(float))
         kinematics = Kinematics(robot, state)
@@ -83,7 +84,7 @@ class Recorder:
             dt=subject.contract.control_dt,
             mass=robot.mass,
             standing_height=subject.standing_height,
-            joints=self._joints,
+            joints=_joint_infos(subject),
             links=tuple(link.name for link in robot.links),
             feet=tuple(robot.foot_names),
             gait=subject.contract.gait,
@@ -91,6 +92,7 @@ class Recorder:
         return Trace(info, channels | {name: value.astype(np.float32) for name, value in derived.items()})
 
 
+@lru_cache(maxsize=1)
 def _joint_infos(subject: Subject) -> tuple[JointInfo, ...]:
     wiring = subject.wiring
     return tuple(

@@ -41,7 +41,7 @@ def implausible_gains(subject: Subject) -> Iterator[Finding]:
 
 def asymmetry(subject: Subject) -> Iterator[Finding]:
     wiring, names = subject.wiring, subject.robot.joint_names
-    pairs = [(left, right) for left, right in _mirrored(names) if (left in wiring.driven) == (right in wiring.driven)]
+    pairs = [(left, right) for left, right in mirrored(names) if (left in wiring.driven) == (right in wiring.driven)]
     axes = _axes(subject.robot)
     order = "Its list may be in another order than `joints`, or hold a typing slip"
     for key, values, likely in (
@@ -79,7 +79,7 @@ def pose_outside_limits(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _mirrored(names: list[str]) -> Iterator[tuple[int, int]]:
+def mirrored(names: list[str]) -> Iterator[tuple[int, int]]:
     """Pairs such as `left_knee` and `right_knee`, or `FL_hip` and `FR_hip`."""
     for index, name in enumerate(names):
         for side in re.finditer("|".join(OTHER_SIDE), name):
