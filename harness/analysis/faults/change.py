@@ -59,7 +59,7 @@ def conduct(subject: Subject) -> Array:
     """All that the motors are told in some seeded states on uneven ground, to tell equivalent set-ups by."""
     random, wiring = np.random.default_rng(0), subject.wiring
     controller, joints = subject.controller([PROBE_GROUND] * PROBE_TRIALS), len(wiring.kp)
-    told = [wiring.kp, wiring.kd, [subject.contract.control_hz]]
+    told = [wiring.kp, wiring.kd, np.array([subject.contract.control_hz])]
     for step in range(PROBE_STEPS):
         state = State(*(random.normal(0, 0.2, (PROBE_TRIALS, base + joints)) for base in (7, 6)))
         state.base_pos_w[:, 2] += 0.5

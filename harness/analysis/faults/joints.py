@@ -101,10 +101,10 @@ def action(subject: Subject) -> Iterator[Change]:
         words = f"actions are held back by {1000 * steps * contract.control_dt:.0f} ms"
         yield Change("delay", words, {"action": {"delay": steps}}, typical=steps * contract.control_dt >= 0.02)
     for factor in (0.5, 2):
-        keys = {"control_hz": (rate := contract.control_hz * factor)}
+        timing = {"control_hz": (rate := contract.control_hz * factor)}
         if subject.wiring.substeps % factor:
-            keys["physics_dt"] = subject.wiring.physics_dt / factor
-        yield Change("control rate", f"{rate:g} Hz, not {contract.control_hz:g}", keys, typical=factor < 1)
+            timing["physics_dt"] = subject.wiring.physics_dt / factor
+        yield Change("control rate", f"{rate:g} Hz, not {contract.control_hz:g}", timing, typical=factor < 1)
     for key, free in (("filter", 1.0), ("clip", None)):
         if getattr(contract.action, key) != free:
             yield Change(f"action {key}", "there is none", {"action": {key: free}})

@@ -58,8 +58,8 @@ def in_the_export(subject: Subject) -> Iterator[Change]:
     network, wired = subject.network, subject.controller([Terrain()]).network
 
     def fault(kind: str, how: str, tampering: dict[str, tuple[Array | float, Array | float]]) -> Change:
-        values = {each.name: getattr(network, each.name) for each in fields(network)}
-        tampered = _Tampered(**values | {"tampering": tampering})
+        values = {each.name: getattr(network, each.name) for each in fields(Network)}
+        tampered = _Tampered(**values, tampering=tampering)
         return Change(kind, how, network=tampered, typical=True, reversible=False)
 
     if wired.feedback:

@@ -1,0 +1,53 @@
+"""Run the trials of a search, in which a blow-up is one more way to fail, and keep only what is asked of each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from loky import cpu_count
+
+from harness.engines import ENGINES
+from harness.errors import SetupError
+from harness.execution.batching import plan_batches
+from harness.execution.executor import Executor, Inline, Job, Result
+from harness.execution.pool import Pool
+from harness.rollout import Subject, simulate_each
+from harness.scenario import Trial
+from harness.trace import Trace
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _MixedJob(Job):
+    subjects: Sequence[Subject]
+
+    def run(self) -> list[Trace]:
+        return simulate_each(self.subjects, self.engine, self.trials)
+
+
+def executor_for(jobs: int | None) -> Executor:
+    """By default with a worker for each core."""
+    return Pool(jobs) if (jobs or cpu_count()) > 1 else Inline()
+
+
+def probe(
+    pairs: Sequence[tuple[Subject, Trial]], engine: str, read: Callable[[Trace], T], executor: Executor | None = None
+) -> list[T]:
+    """What `read` makes of each trial of each subject. With no executor they run in this process."""
+    if not pairs:
+        return []
+    executor, first = executor or Inline(), pairs[0][0]
+    if reason := ENGINES[engine].cannot_hold(first.robot):
+        raise SetupError(f"{engine}: {reason}.")
+    queued = []
+    for batch in plan_batches(first, [(engine, trial) for _, trial in pairs], executor.workers):
+        queued.append((batch, Result()))
+        job = _MixedJob(first, engine, [pairs[index][1] for index in batch], [pairs[index][0] for index in batch])
+        executor.submit(job, queued[-1][1])
+    readings: dict[int, T] = {}
+    while queued:
+        batch, result = queued.pop(0)
+        executor.attend(result)
+        readings |= zip(batch, map(read, result.result()), strict=True)
+    return [readings[index] for index in range(len(pairs))]
