@@ -1,0 +1,98 @@
+"""The catalogue, and the diagnosis that runs it in reverse."""
+
+import json
+
+import numpy as np
+import pytest
+import yaml
+from toys import write_policy
+
+from harness import load_subject
+from harness.analysis.diagnosis import diagnose
+from harness.analysis.faults import Change, alike, catalogue, conduct, faults
+from harness.cli import main
+from harness.contract import dump
+from harness.rollout import simulate, simulate_each
+from harness.scenario import Scenario, Terrain, Walk
+
+GO1, GO2, LSTM, TRON = "playground_go1", "rl_sar_go2_himloco", "unitree_rl_gym_g1", "limx_tron1_pf"
+
+
+def fault(subject, words):
+    return next(change for change in catalogue(subject) if words in str(change))
+
+
+@pytest.mark.parametrize(
+    ("name", "equivalent"), [(GO2, []), (LSTM, ["clock: clock has `interleaved: true`, not false"])]
+)
+def test_faults_change_the_actions_unless_they_cannot(bundle, name, equivalent):
+    subject = bundle(name)
+    planted, own = faults(subject), conduct(subject)
+    assert len({change.kind for change in planted}) >= 15
+    assert [str(change) for change in planted if alike(conduct(change.apply(subject)), own)] == equivalent
+
+
+def test_a_change_reaches_the_encoder_too(bundle):
+    contract = fault(bundle(TRON), "joint_velocity is not scaled").apply(bundle(TRON)).contract
+    assert [term.scale for term in contract.terms if term.term == "joint_velocity"] == [1, 1]
+
+
+def test_a_trace_does_not_depend_on_the_other_subjects_in_its_batch(bundle):
+    go2 = bundle(GO2)
+    words = (
+        "kp is 0.5",
+        "randomised",
+        "held back",
+        "25 Hz",
+        "gravity is scaled by -1",
+        "left and right swapped",
+        "xyzw",
+    )
+    subjects = [go2, go2, *(fault(go2, each).apply(go2) for each in words)]
+    trials = Scenario(Walk(0.4), seconds=1, action_delay=0.004).trials(len(subjects))
+    together = simulate_each(subjects, "mujoco", trials)
+    assert {trace.ended_early for trace in together} == {False, True}
+    for subject, trial, trace in zip(subjects, trials, together, strict=True):
+        (alone,) = simulate(subject, "mujoco", [trial])
+        assert alone.info == trace.info
+        for channel, values in alone.channels.items():
+            np.testing.assert_array_equal(values, trace.channels[channel], channel)
+
+
+def test_a_delay_holds_each_action_back_and_a_reset_forgets_it(tmp_path):
+    table = load_subject(write_policy(tmp_path / "toy.onnx"))
+    controller = Change("", "", {"action": {"delay": 2}}).apply(table).controller([Terrain()])
+    assert [controller.decode(np.full((1, 4), step))[0, 0] for step in (1, 2, 3, 4)] == [0, 0, 1, 2]
+    controller.reset(np.array([0]))
+    assert not controller.decode(np.ones((1, 4))).any()
+
+
+@pytest.mark.parametrize("name", [GO1, GO2, LSTM])
+def test_a_correct_contract_gets_no_correction(bundle, name):
+    found = diagnose(bundle(name))
+    assert (found.finding, found.corrections) == ("works", ())
+
+
+def test_the_first_correction_pasted_into_a_contract_restores_the_original(bundle, tmp_path, capsys):
+    go1 = bundle(GO1)
+    (bad := tmp_path / "bad.yaml").write_text(written := dump(fault(go1, "breadth first").apply(go1).contract))
+    assert main(["diagnose", f"--policy={go1.network.path}", f"--contract={bad}", "--jobs=1", "--json"]) == 1
+    best = json.loads(capsys.readouterr().out)["corrections"][0]
+    assert best["kind"] == "joint order"
+    assert bad.read_text() == written
+    (tmp_path / "mended.yaml").write_text(yaml.safe_dump({"extends": "bad.yaml", **best["change"]}))
+    assert alike(conduct(load_subject(go1.network.path, tmp_path / "mended.yaml")), conduct(go1))
+
+
+def test_two_faults_at_once_are_undone(bundle):
+    go1 = bundle(GO1)
+    once = fault(go1, "an action of zero asks for zero").apply(go1)
+    twice = fault(once, "command is scaled by [2.0, 2.0, 0.25]").apply(once)
+    best = diagnose(twice).corrections[0]
+    assert alike(conduct(Change("", "", best.change).apply(twice)), conduct(go1))
+
+
+def test_it_says_when_nothing_helps(tmp_path):
+    found = diagnose(load_subject(write_policy(tmp_path / "toy.onnx", bias=9, gain=0.01)), pairs=False)
+    assert (found.finding, found.corrections) == ("none fits", ())
+    assert found.tried > 20
