@@ -1,0 +1,105 @@
+"""Search for a scenario in which the policy falls, and shrink it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from random import Random
+
+from hypothesis import HealthCheck, Phase, Verbosity, find, settings
+from hypothesis.errors import NoSuchExample
+from hypothesis.strategies import SearchStrategy
+
+from harness.analysis.falsification.record import Failure, Falsification
+from harness.analysis.falsification.strategies import scenarios
+from harness.analysis.probing import probe
+from harness.execution.executor import Executor
+from harness.results import Envelope
+from harness.rollout import Subject
+from harness.scenario import Scenario, Trial
+from harness.trace import Ending, Trace
+
+EXAMPLES = 200
+SHRINKS = 150
+"""Simulations that shrinking may use."""
+LOOK_AHEAD = 32
+REPEATS = 10
+SUCCESSES = (Ending.TIME, Ending.ARRIVED)
+
+Outcome = tuple[Ending, float]
+"""How a trial ended, and when."""
+
+
+def falsify(
+    subject: Subject,
+    engine: str = "mujoco",
+    strategy: SearchStrategy[Scenario] | None = None,
+    *,
+    examples: int = EXAMPLES,
+    shrinks: int = SHRINKS,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Falsification:
+    """Try up to `examples` scenarios, by default inside the policy's claims. The same seed gives the same result."""
+    strategy = scenarios(Envelope(subject)) if strategy is None else strategy
+
+    def run(trials: list[Trial]) -> list[Outcome]:
+        return probe([(subject, trial) for trial in trials], engine, _outcome, executor)
+
+    # Hypothesis asks for one example at a time. A dry run with the same seed tells which, so they can be batched.
+    coming: dict[Scenario, None] = {}
+    _find(strategy, lambda scenario: bool(coming.setdefault(scenario)), examples, seed)
+    judge = _Judge(lambda batch: run([scenario.trial(0, seed) for scenario in batch]), list(coming), shrinks)
+    failure = None
+    if simplest := _find(strategy, judge.fails, examples, seed):
+        ending, seconds = judge.outcomes[simplest]
+        repeats = run(simplest.trials(1 + REPEATS, seed)[1:])
+        failure = Failure(
+            trial=simplest.trial(0, seed),
+            engine=engine,
+            ending=ending,
+            seconds=seconds,
+            is_minimal=judge.shrinks_left >= 0,
+            repeats=(sum(ending not in SUCCESSES for ending, _ in repeats), REPEATS),
+        )
+    return Falsification(engine=engine, seed=seed, examples=len(judge.outcomes), failure=failure)
+
+
+class _Judge:
+    """Simulates each scenario once: in batches until one fails, and then singly while the budget lasts."""
+
+    def __init__(self, run: Callable[[list[Scenario]], list[Outcome]], coming: list[Scenario], shrinks: int) -> None:
+        self._run, self._coming, self._is_shrinking = run, coming, False
+        self.shrinks_left = shrinks
+        self.outcomes: dict[Scenario, Outcome] = {}
+
+    def fails(self, scenario: Scenario) -> bool:
+        if scenario not in self.outcomes:
+            self.shrinks_left -= self._is_shrinking
+            if self.shrinks_left < 0:
+                return False
+            ahead = [] if self._is_shrinking else [other for other in self._coming if other not in self.outcomes]
+            batch = list(dict.fromkeys([scenario, *ahead]))[:LOOK_AHEAD]
+            self.outcomes |= zip(batch, self._run(batch), strict=True)
+        failed = self.outcomes[scenario][0] not in SUCCESSES
+        self._is_shrinking |= failed
+        return failed
+
+
+def _find(
+    strategy: SearchStrategy[Scenario], fails: Callable[[Scenario], bool], examples: int, seed: int
+) -> Scenario | None:
+    bounded = settings(
+        max_examples=examples,
+        phases=(Phase.generate, Phase.shrink),
+        database=None,
+        deadline=None,
+        derandomize=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+    with suppress(NoSuchExample):
+        return find(strategy, fails, settings=bounded, random=Random(seed))
+    return None
+
+
+def _outcome(trace: Trace) -> Outcome:
+    return trace.info.ending, trace.end_time
