@@ -19,15 +19,15 @@ class Attachment(Record):
     def attach(self, folder: RunFolder, part: str = "all") -> None:
         """Replace the run's attachment of this kind, or one part of it."""
         try:
-            (folder.path / "analysis").mkdir(parents=True, exist_ok=True)
-            write_atomically((folder.path / "analysis") / f"{self.name}.{part}.json", self.model_dump_json().encode())
+            folder.attachments.mkdir(parents=True, exist_ok=True)
+            write_atomically(folder.attachments / f"{self.name}.{part}.json", self.model_dump_json().encode())
         except OSError as error:
-            raise SetupError(f"{(folder.path / 'analysis')}: cannot write there: {error.strerror}.") from None
+            raise SetupError(f"{folder.attachments}: cannot write there: {error.strerror}.") from None
 
     @classmethod
     def attached(cls, folder: RunFolder) -> list[Self]:
         found = []
-        for path in sorted((folder.path / "analysis").glob(f"{cls.name}.*.json")):
+        for path in sorted(folder.attachments.glob(f"{cls.name}.*.json")):
             try:
                 found.append(cls.model_validate_json(read_bytes(path, cls.name, MAX_BYTES)))
             except ValueError:

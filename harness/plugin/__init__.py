@@ -5,11 +5,11 @@ from itertools import combinations
 import pytest
 
 from harness.errors import SetupError
-from harness.plugin.fixtures import envelope, latency, pair, run, subject, trials
+from harness.plugin.fixtures import GATE, envelope, falsify, latency, margin, pair, run, subject, trials
 from harness.plugin.no_policy import NoPolicy
 from harness.plugin.options import OPTIONS, add_options, read_options
 
-__all__ = ["envelope", "latency", "pair", "run", "subject", "trials"]
+__all__ = ["envelope", "falsify", "latency", "margin", "pair", "run", "subject", "trials"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -20,7 +20,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "extended: the quick tier runs this scenario in the first engine only")
     config.addinivalue_line("markers", "release_only: the quick tier leaves this test out")
     options = config.stash[OPTIONS] = read_options(config)
-    if config.option.help or config.option.collectonly:
+    if config.option.help or config.option.collectonly or GATE in config.stash:  # an audit brings its own gate
         return
     if options.policy is None:
         config.pluginmanager.register(NoPolicy(config))

@@ -8,9 +8,10 @@ import pytest
 from harness.plugin import no_policy
 
 if TYPE_CHECKING:
+    from harness.analysis.falsification import Falsification
     from harness.analysis.latency import Latency
     from harness.plugin.gate import Gate
-    from harness.results import Envelope, Pair, Trials
+    from harness.results import Envelope, Measurement, Pair, Trials
     from harness.rollout import Subject
 
 GATE = pytest.StashKey["Gate"]()
@@ -41,6 +42,18 @@ def pair(request: pytest.FixtureRequest, harness_engines: tuple[str, ...]) -> "P
 def run(pytestconfig: pytest.Config) -> Callable[..., "Trials"]:
     """`run(scenario, engine=None, trials=1)` simulates now and waits. It is for searches, such as Hypothesis's."""
     return _gate(pytestconfig).run
+
+
+@pytest.fixture(scope="session")
+def margin(pytestconfig: pytest.Config) -> Callable[..., "Measurement"]:
+    """`margin(axis, engine=None)` searches now for the most that is tolerated, such as of `action delay`, in ms."""
+    return _gate(pytestconfig).margin
+
+
+@pytest.fixture(scope="session")
+def falsify(pytestconfig: pytest.Config) -> Callable[..., "Falsification"]:
+    """`falsify(strategy=None, engine=None)` searches now for a fall, by default inside the policy's claims."""
+    return _gate(pytestconfig).falsify
 
 
 @pytest.fixture(scope="session")

@@ -4,10 +4,14 @@ import json
 from collections.abc import Generator
 from functools import partial
 from pathlib import Path
+from zlib import crc32
 
 import pytest
+from hypothesis.strategies import SearchStrategy
 
+from harness.analysis.falsification import Falsification, falsify
 from harness.analysis.latency import Latency, measure_latency
+from harness.analysis.margins import Margins, as_measurement, find_margins
 from harness.errors import NotApplicable, SetupError, SimulationError
 from harness.execution.executor import Executor
 from harness.execution.runner import Request, Runner
@@ -17,7 +21,7 @@ from harness.plugin.options import Options
 from harness.plugin.outcomes import failure_text, make_record, name_without_engines
 from harness.plugin.planning import Plan, Planner
 from harness.plugin.progress import Progress
-from harness.results import Envelope, Ledger, Run, RunFolder, Trials
+from harness.results import Envelope, Ledger, Measurement, Run, RunFolder, Trials
 from harness.results.baseline import check_scenarios
 from harness.results.checks import blocking
 from harness.results.settings import Settings
@@ -56,6 +60,21 @@ class Gate:
         engine = engine or self._options.engines[0]
         self._planner.check_engine(engine, [scenario])
         return self._trials([("", r) for r in self._planner.requests(scenario, engine, trials, scenario.digest)])
+
+    def margin(self, axis: str, engine: str | None = None) -> Measurement:
+        engine = engine or self._options.engines[0]
+        self._planner.check_engine(engine, [self.envelope.usual()])
+        (found,) = find_margins(self.subject, engine, [axis], seed=self._options.seed, executor=self._executor)
+        for part, name in Margins(margins=(found,)).parts():
+            part.attach(self._folder, name)
+        return as_measurement(found, self._ledger)
+
+    def falsify(self, strategy: SearchStrategy[Scenario] | None = None, engine: str | None = None) -> Falsification:
+        engine = engine or self._options.engines[0]
+        self._planner.check_engine(engine, [self.envelope.usual()])
+        found = falsify(self.subject, engine, strategy, seed=self._options.seed, executor=self._executor)
+        found.attach(self._folder, f"{engine}-{crc32(self._ledger.test_names[0].encode()):08x}")
+        return found
 
     def latency(self) -> Latency:
         trace = self.run(self.envelope.usual())[0]

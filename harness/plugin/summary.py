@@ -8,7 +8,7 @@ import pytest
 from harness.plugin.outcomes import shortest
 from harness.results import Run, RunFolder
 from harness.results.checks import describe
-from harness.results.record import TestRecord
+from harness.results.record import TestRecord, TrialRecord
 
 MOST_LINES = 12
 COLOURS = {"pass": "green", "fail": "red", "error": "red", "inconclusive": "yellow"}
@@ -39,7 +39,16 @@ def write(terminal: pytest.TerminalReporter, run: Run, folder: RunFolder) -> Non
     terminal.write_line("")
     because = f": {'; '.join(run.partial_because)}" if run.partial_because else ""
     terminal.write_line(run.headline + because, bold=True, **{COLOURS[run.verdict]: True})
+    if (trials := [trial for test in run.tests for trial in test.trials]) and _nearly_all_fell(trials):
+        terminal.write_line(
+            "Nearly every trial fell, as with a wrong contract. `harness diagnose` looks for the cause."
+        )
     terminal.write_line(f"report: {shortest(folder.report)}")
+
+
+def _nearly_all_fell(trials: list[TrialRecord]) -> bool:
+    """Not quite all, since the shortest trials end before a fall does."""
+    return sum(trial.ended_early for trial in trials) >= 0.9 * len(trials)
 
 
 def _advice(test: TestRecord, outcome: str) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.analysis.saved import saved_robot
+from harness.report import analyses
 from harness.report.exhibits import MOST_EXHIBITS, Exhibit, Exhibits
 from harness.report.figure import Plot, easel
 from harness.report.findings import Finding, findings, gaps, tally
@@ -79,9 +80,13 @@ def _joints(report: Report) -> Context | None:
 SECTIONS = [
     Section("replay", "Replay", _replay),
     Section("findings", "Findings", lambda report: {} if report.findings else None),
+    Section("diagnosis", "Diagnosis", analyses.diagnosis),
     Section("baseline", "Baseline", lambda report: {} if report.run.comparison else None),
+    Section("margins", "Margins", analyses.margins),
+    Section("falsification", "Falsification", analyses.falsification),
     Section("tests", "Tests", _tests),
     Section("joints", "Joints", _joints),
+    Section("audit", "Audit", analyses.audit),
     Section("gaps", "Not tested"),
     Section("contract", "Contract"),
     Section("provenance", "Provenance"),

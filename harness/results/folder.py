@@ -46,6 +46,11 @@ class RunFolder:
     def traces(self) -> Path:
         return self.path / "traces"
 
+    @property
+    def attachments(self) -> Path:
+        """Margins, audits and the like, as JSON."""
+        return self.path / "analysis"
+
     def trace_path(self, trial: str) -> Path:
         return self.traces / f"{trial}.npz"
 
@@ -56,7 +61,7 @@ class RunFolder:
         """Make the folder. An earlier run in it is replaced; anyone else's files never are."""
         try:
             found = [path for name in OWN_FILES if (path := self.path / name).exists()]
-            found += self.traces.glob("*.npz")
+            found += [*self.traces.glob("*.npz"), *self.attachments.glob("*.*.json")]
             if found and not self._holds_a_run():
                 raise SetupError(
                     f"{self.path} holds {found[0].name} but no run, so it is left alone. Name another folder."
