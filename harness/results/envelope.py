@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from harness.contract import Claims
@@ -28,6 +29,8 @@ class Envelope:
     """Scenario functions take one, so that the same suite fits any robot."""
 
     subject: Subject
+    recordings: tuple[Path, ...] = ()
+    """Those that the settings file lists."""
 
     @property
     def claims(self) -> Claims:

@@ -34,6 +34,8 @@ class Settings(Schema):
     """By a limit's name, a test's name, or a test's name and engine as `test_name[engine]`."""
     margins: dict[str, NonNegativeFloat] = {}
     """By metric: the worsening against a baseline that is tolerated, in the metric's unit."""
+    recordings: tuple[Path, ...] = ()
+    """From the real robot: mappings or imported traces, relative to the settings file."""
 
     @model_validator(mode="before")
     @classmethod
@@ -68,4 +70,6 @@ def find_settings(given: Path | None, root: Path) -> Settings:
     path = given or root / DEFAULT_NAME
     if given is None and not path.exists():
         return Settings()
-    return validate(Settings, read_yaml(path, "settings file", may_be_empty=True), path)
+    settings = validate(Settings, read_yaml(path, "settings file", may_be_empty=True), path)
+    recordings = tuple(path.parent.absolute() / each for each in settings.recordings)
+    return settings.model_copy(update={"recordings": recordings}) if recordings else settings
