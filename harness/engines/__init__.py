@@ -29,6 +29,7 @@ ENGINES = Engines(
     mujoco="harness.engines.mujoco:MuJoCo",
     pybullet="harness.engines.pybullet:PyBullet",
     physx="harness.engines.physx:PhysX",
+    gazebo="harness.engines.gazebo:Gazebo",
 )
 
 __all__ = ["ENGINES", "Engine", "JointCommand", "Physics", "Steps", "World"]

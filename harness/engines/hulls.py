@@ -33,6 +33,7 @@ def hull(shape: Shape, margin: float = 0.0) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=512)
 def hull_as_obj(shape: Shape, margin: float = 0.0) -> str:
+    """Nothing uses the normals, but Gazebo drops a mesh that has none."""
     corners, faces = hull(shape, margin)
-    lines = [f"v {x:.7f} {y:.7f} {z:.7f}\n" for x, y, z in corners.tolist()]
-    return "".join(lines + [f"f {a} {b} {c}\n" for a, b, c in (faces + 1).tolist()])
+    lines = [f"v {x:.7f} {y:.7f} {z:.7f}\nvn 0 0 1\n" for x, y, z in corners.tolist()]
+    return "".join(lines + [f"f {a}//{a} {b}//{b} {c}//{c}\n" for a, b, c in (faces + 1).tolist()])

@@ -58,6 +58,7 @@ def describe(mjcf: str) -> Robot:
         timestep=model.opt.timestep,
         implicit_damping=_damps_implicitly(model.opt),
         base_is_damped=bool(np.any([model.dof_armature[:6], model.dof_damping[:6], model.dof_frictionloss[:6]])),
+        base_armature=float(model.dof_armature[0]),
         notes=tuple(stated.notes),
         delay=stated.delay,
     )

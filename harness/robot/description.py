@@ -163,6 +163,7 @@ class Robot:
     """Whether the file's integrator takes the joints' own damping implicitly."""
     base_is_damped: bool
     """Whether the file gives the floating base armature, damping or friction, mostly by accident."""
+    base_armature: float
     notes: tuple[str, ...]
     """What loading changed or left out."""
     delay: float = 0.0

@@ -1,5 +1,7 @@
 """Checks of contact with the terrain."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from harness.engines.base import Engine, JointCommand, Physics
@@ -7,12 +9,19 @@ from harness.engines.conformance import oracles
 from harness.engines.conformance.bench import DT, Agreement, check, command, model_check, specimen, start
 from harness.engines.conformance.dynamics import ALTERED
 from harness.engines.world import World
-from harness.frames import GRAVITY, UP, rotate
-from harness.robot import Robot, State
+from harness.frames import GRAVITY, UP, from_axis_angle, rotate
+from harness.robot import Link, Robot, State
 from harness.robot.kinematics import Kinematics, standing
 from harness.scenario import Box, Cylinder, Terrain, Variations
 
 PEDESTALS = (Terrain((Box((0, 0, 0.1), (2, 2, 0.2), yaw=0.3),)), Terrain((Cylinder((0, 0, 0.15), 1.0, 0.3),)))
+
+
+class _Unturning(World):
+    """Links with so much inertia that the robot slides like a sled, and neither rolls nor trips."""
+
+    def links(self, robot: Robot) -> list[Link]:
+        return [replace(link, inertia=np.full(3, 1000.0)) for link in robot.links]
 
 
 def _upright(robot: Robot, height: float = 0.0) -> State:
@@ -36,6 +45,19 @@ def total_mass(engine: type[Engine], robot: Robot) -> Agreement:
         _, velocity = oracles.centre_of_mass(robot, links, simulator.state[0])
     change = velocity - state.base_lin_vel_w + UP * GRAVITY * steps * DT
     return Agreement.relative(impulse, sum(link.mass for link in links) * change, 0.02)
+
+
+@model_check
+def foot_friction(engine: type[Engine], robot: Robot) -> Agreement:
+    """Tipped onto a corner of one foot and shoved, the robot drags with the friction that its file gives that foot."""
+    state, frictions = _upright(robot), [robot.links[foot].sole.friction or 0.0 for foot in robot.feet]
+    state.base_quat_w[:] = from_axis_angle((0.6, 0.8, 0), 0.05)
+    state.base_pos_w[2] -= min(Kinematics(robot, state).lowest_point(foot)[0][2] for foot in robot.feet)
+    with start(engine, robot, state, _Unturning()) as simulator:
+        simulator.step(command(robot), 60)
+        simulator.push(np.array([[1 + 2 * max(frictions), 0, 0]]))
+        drag, _, load = simulator.step(command(robot), 150).contact_force[0][:, robot.feet].sum(axis=0).T
+    return Agreement.of(-drag.sum() / load.sum(), load @ frictions / load.sum(), 0.05, "")
 
 
 @check
@@ -129,6 +151,15 @@ def holds_on_a_slope(engine: type[Engine]) -> Agreement:
         speeds.append(downhill.mean())
         expected.append(max(0, GRAVITY * (np.sin(pitch) - 0.4 * np.cos(pitch)) * 450 * DT))
     return Agreement.of(speeds, expected, 0.03, "m/s")
+
+
+@check
+def self_collision(engine: type[Engine]) -> Agreement:
+    """Links that the file lets collide stop each other, and pass through a link that it does not."""
+    robot = specimen("tongs")
+    with start(engine, robot, _upright(robot, 1.0), fixed_base=True) as simulator:
+        simulator.step(command(robot, torque=np.array([10.0, 10.0, 0.0])), 400)
+        return Agreement.of(simulator.state.joint_pos[0], [0.1, 0.1, 0.0], 0.002, "m")
 
 
 @check

@@ -4,36 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness import frames
 from harness.frames import Array
 from harness.robot import Link, Robot, State
-from harness.robot.kinematics import Kinematics, Motion, at_rest
-
-
-def centres(robot: Robot, links: Sequence[Link], state: State) -> list[Motion]:
-    """The motion of each link's principal axes, at its centre of mass."""
-    kinematics = Kinematics(robot, state)
-    return [kinematics.link(index).offset(link.com, link.inertia_quat) for index, link in enumerate(links)]
+from harness.robot.inertia import inertial_frames
+from harness.robot.kinematics import at_rest
 
 
 def centre_of_mass(robot: Robot, links: Sequence[Link], state: State) -> tuple[Array, Array]:
     """The whole robot's position and velocity."""
-    motions, masses = centres(robot, links, state), [link.mass for link in links]
+    motions, masses = inertial_frames(robot, links, state), [link.mass for link in links]
     return (
         np.average([motion.pos for motion in motions], axis=0, weights=masses),
         np.average([motion.lin_vel for motion in motions], axis=0, weights=masses),
     )
-
-
-def mass_matrix(robot: Robot, links: Sequence[Link], armature: Array, state: State) -> Array:
-    """From the kinetic energy: move each degree of freedom alone, and see how every link moves."""
-    size = state.qvel.shape[-1]
-    matrix = np.diag(np.concatenate([np.zeros(6), armature]))
-    unit_speeds = State(np.tile(state.qpos, (size, 1)), np.eye(size))
-    for link, motion in zip(links, centres(robot, links, unit_speeds), strict=True):
-        spin = frames.rotate_inverse(motion.quat, motion.ang_vel)
-        matrix += link.mass * motion.lin_vel @ motion.lin_vel.T + spin * link.inertia @ spin.T
-    return matrix
 
 
 def aloft(robot: Robot, seed: int = 0) -> State:

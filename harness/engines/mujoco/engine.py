@@ -16,6 +16,10 @@ from harness.robot.compiled import scalar_joints
 from harness.scenario import Terrain
 
 RECORDED = ("qpos", "qvel", "actuator_force", "sensordata")
+INEXACT_FRICTION = (
+    "Friction is up to 29% less in some directions unless the file has an elliptic cone, "
+    "and inexact if the file allows few solver iterations."
+)
 
 
 class MuJoCo(Engine):
@@ -26,7 +30,8 @@ class MuJoCo(Engine):
     has_restitution = False
     known_failures = {
         "restitution": "Restitution: MuJoCo's soft contacts have no such coefficient.",
-        "diagonal_friction": "Unless the file has an elliptic cone, friction is 29% less between the world's axes.",
+        "diagonal_friction": INEXACT_FRICTION,
+        "foot_friction": INEXACT_FRICTION,
     }
 
     def __init__(self, robot: Robot, physics: Physics, worlds: Sequence[World]) -> None:

@@ -1,0 +1,3 @@
+from harness.engines.gazebo.engine import Gazebo
+
+__all__ = ["Gazebo"]
