@@ -8,6 +8,7 @@ import sys
 import pytest
 from toys import write_policy, write_toppler
 
+from harness.cli import main
 from harness.resources import SUITE
 
 AUDITED = """
@@ -55,7 +56,7 @@ def test_each_fault_is_put_down_to_what_caught_it(project, tmp_path):
     assert found["summary"] in (tmp_path / "run/report.html").read_text()
 
 
-def test_a_release_asserts_on_a_margin_and_keeps_a_found_fall(project, tmp_path):
+def test_a_release_asserts_on_a_margin_and_keeps_a_found_fall(project, tmp_path, monkeypatch, capsys):
     for name in ("test_falsify.py", "test_margins.py"):
         shutil.copy(SUITE / name, tmp_path / "scenarios")
     write_toppler(tmp_path / "toy.onnx")
@@ -71,11 +72,12 @@ def test_a_release_asserts_on_a_margin_and_keeps_a_found_fall(project, tmp_path)
     later = project(*gate)
     assert "FAILED scenarios/test_falsify.py::test_stays_up_where_a_search_found_a_fall" in later.stdout
     assert "`harness diagnose`" in later.stdout
-    assert project("harness.cli", "diagnose", "--policy=toy.onnx", "--run=run", "--jobs=1").returncode == 1
+    monkeypatch.chdir(tmp_path)
+    assert main(["diagnose", "--policy=toy.onnx", "--run=run", "--jobs=1"]) == 1
     page = (tmp_path / "run/report.html").read_text()
     assert 'id="diagnosis"' in page
     assert 'id="margins"' not in page  # it belonged to the run that was replaced
 
     write_policy(tmp_path / "other.onnx")
-    refused = project("harness.cli", "margins", "--policy=other.onnx", "--run=run")
-    assert (refused.returncode, "a run of another policy" in refused.stderr) == (4, True)
+    assert main(["margins", "--policy=other.onnx", "--run=run"]) == 4
+    assert "a run of another policy" in capsys.readouterr().err

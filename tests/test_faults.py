@@ -1,6 +1,7 @@
 """The catalogue, and the diagnosis that runs it in reverse."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,8 +11,10 @@ from toys import write_policy
 from harness import load_subject
 from harness.analysis.diagnosis import diagnose
 from harness.analysis.faults import Change, alike, catalogue, conduct, faults
+from harness.analysis.verify import trace_parity
 from harness.cli import main
 from harness.contract import dump
+from harness.engines import ENGINES
 from harness.rollout import simulate, simulate_each
 from harness.scenario import Scenario, Terrain, Walk
 
@@ -30,6 +33,13 @@ def test_faults_change_the_actions_unless_they_cannot(bundle, name, equivalent):
     planted, own = faults(subject), conduct(subject)
     assert len({change.kind for change in planted}) >= 15
     assert [str(change) for change in planted if alike(conduct(change.apply(subject)), own)] == equivalent
+
+
+def test_a_recorded_trace_shows_every_fault_but_those_of_the_gains(bundle, corpus):
+    """It catches what no scenario can, such as a history fill that makes nothing worse."""
+    go2 = bundle(GO2)
+    unseen = [f for f in faults(go2) if all(p.passed for p in trace_parity(f.apply(go2), corpus / GO2 / "golden.npz"))]
+    assert {change.kind for change in unseen} == {"gains"}
 
 
 def test_a_change_reaches_the_encoder_too(bundle):
@@ -96,3 +106,21 @@ def test_it_says_when_nothing_helps(tmp_path):
     found = diagnose(load_subject(write_policy(tmp_path / "toy.onnx", bias=9, gain=0.01)), pairs=False)
     assert (found.finding, found.corrections) == ("none fits", ())
     assert found.tried > 20
+
+
+def test_it_finds_the_setting_that_closes_a_gap_between_engines(bundle, monkeypatch):
+    class Icy(ENGINES["mujoco"]):
+        """Its ground is slippery unless a trial says otherwise."""
+
+        def __init__(self, robot, physics, worlds):
+            iced = [
+                replace(w, variations=replace(w.variations, friction=w.variations.friction or 0.01)) for w in worlds
+            ]
+            super().__init__(robot, physics, iced)
+
+    monkeypatch.setitem(ENGINES._entries, "icy", Icy)
+    found = diagnose(bundle(GO1), ["mujoco", "icy"])
+    assert (found.finding, found.corrections) == ("engine gap", ())
+    closing = {each.setting.split()[0] for each in found.experiments if not each.complaints}
+    assert closing == {"friction"}
+    assert len(found.experiments) == 9

@@ -15,7 +15,7 @@ MOST_OF_A_TEST = 3
 OTHER_PATHS = 3
 
 Key = tuple[str, int]
-"""A scenario and a trial's index: the same draws in every engine."""
+"""A scenario, as its trials are named, and a trial's index: the same draws in every engine."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,7 @@ class Exhibits:
         entries = sorted((e for topic in topics for e in topic.entries), key=lambda e: WORST_FIRST.index(e.outcome))
         for record in (record for entry in entries for record in entry.records):
             for trial in record.trials:
-                scenario = record.scenarios.get(trial.case)
-                key = scenario.digest if scenario else trial.name.replace(trial.engine, ""), trial.index
+                key = trial.name.removesuffix(f"-{trial.engine}-{trial.index}"), trial.index
                 self._keys[trial.name], self._trials[key][trial.engine] = key, trial
         wanted = [(e, record) for e in entries for record in e.records if record.trials and record.outcome != "not run"]
         shared = Counter(self._keys[record.trials[0].name] for _, record in wanted)

@@ -9,6 +9,7 @@ from io import StringIO
 from typing import Any
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import RendererSVG
@@ -89,7 +90,7 @@ class Easel:
         `y` is a label, or the names of rows at 0, 1, 2... Each axis spans `least` at least, so noise looks flat.
         With `decades`, x holds logarithms.
         """
-        axes, (x0, y0, x1, y1) = self.axes, self.axes.dataLim.extents
+        axes, (x0, y0, x1, y1) = self.axes, np.nan_to_num(self.axes.dataLim.extents, posinf=0, neginf=0)
         left, height = LEFT, HEIGHT
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=decades))
         axes.xaxis.set_major_formatter(FuncFormatter((lambda x, _: f"{10**x:g}") if decades else _number))

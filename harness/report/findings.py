@@ -38,7 +38,15 @@ def findings(run: Run, topics: Sequence[Topic]) -> list[Finding]:
     compared = run.comparison.reasons if run.comparison else ()
     general = [Finding("error", why) for why in run.reasons if not why.startswith(of_tests) and why not in compared]
     general += [_of_comparison(run.comparison)] if run.comparison and compared else []
-    return sorted([*general, *found], key=lambda finding: WORST_FIRST.index(finding.outcome))
+    return sorted([*general, *found], key=_urgency)
+
+
+def _urgency(finding: Finding) -> tuple[int, float]:
+    """Missed success rates lead, the lowest first: once it falls, most other failures follow from that."""
+    first = finding.measurements[0] if finding.measurements else None
+    return WORST_FIRST.index(
+        finding.outcome
+    ), first.value if first and first.interval else 1.0 if finding.record else -1.0
 
 
 def changes(comparison: Comparison, finding: str) -> list[Change]:
@@ -60,6 +68,7 @@ def _of_test(entry: Entry, record: TestRecord) -> list[Finding]:
     found = []
     for outcome in (*BLOCKING, "warn", "waived"):
         if missed := tuple(m for m in record.measurements if m.check and m.check.outcome == outcome):
+            missed = tuple(sorted(missed, key=lambda m: m.statistic != "rate"))
             found.append(Finding(outcome, describe(missed[0]), entry.heading, entry.anchor, record, missed))
         elif outcome == record.outcome:
             found.append(Finding(outcome, record.message.partition("\n")[0], entry.heading, entry.anchor, record))

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.analysis.saved import saved_robot
 from harness.report import analyses
 from harness.report.exhibits import MOST_EXHIBITS, Exhibit, Exhibits
-from harness.report.figure import Plot, easel
+from harness.report.figure import Easel, Plot, easel
 from harness.report.findings import Finding, findings, gaps, tally
 from harness.report.outline import BLOCKING, Entry, Topic, outline
 from harness.report.player import Reel, player_data
@@ -34,6 +34,7 @@ class Report:
     topics: list[Topic]
     findings: list[Finding]
     exhibits: Exhibits
+    easel: Easel
     plotter: Plotter
 
     def replay_command(self, trial: str) -> str:
@@ -98,7 +99,7 @@ def report_html(run: Run, folder: RunFolder) -> str:
     robot = saved_robot(folder) if folder.robot.exists() else None
     with easel() as blank:
         exhibits, plotter = Exhibits(folder, topics), Plotter(blank, slots, robot)
-        report = Report(run, folder, robot, topics, findings(run, topics), exhibits, plotter)
+        report = Report(run, folder, robot, topics, findings(run, topics), exhibits, blank, plotter)
         contexts = {section: context for section in SECTIONS if (context := section.context(report)) is not None}
         shared = {"report": report, "run": run, "slots": slots, "gaps": gaps(topics)}
         shared["has_replay"] = any(section.name == "replay" for section in contexts)

@@ -12,7 +12,7 @@ from harness.metrics.contacts import contacts
 from harness.report.figure import COLOURS, Easel, Plot
 from harness.results.record import MeasurementRecord
 from harness.robot import Robot
-from harness.scenario import Cylinder, Follow, Push
+from harness.scenario import Cylinder, Follow, Push, Track
 from harness.trace import NotMeasured, Trace
 
 MOST_POINTS = 400
@@ -149,6 +149,9 @@ class Plotter:
         for name, trace in traces.items():
             self._signal(trace.time, trace.joint_pos[:, joint], color=self._colours[name])
         name, quantity, unit = self._joint(traces, joint)
+        if "reference_joint_pos" in (first := next(iter(traces.values()))).channels:
+            self._signal(first.time, first.reference_joint_pos[:, joint], **GUIDE)
+            name += "; dashed: the clip"
         return self._easel.finish("Joint trajectory", "time (s)", f"{quantity} ({unit})", name)
 
     def _portrait(self, traces: Mapping[str, Trace], joint: int) -> Plot:
@@ -164,6 +167,8 @@ class Plotter:
 
 def _close_up(traces: Mapping[str, Trace]) -> dict[str, Trace]:
     end, first = min(trace.end_time for trace in traces.values()), next(iter(traces.values()))
+    if isinstance(first.trial.task, Track):  # a clip does not repeat itself
+        return dict(traces)
     if first.trial.events and not any(trace.ended_early for trace in traces.values()):
         end = min(end, max(first.trial.events[0].at - 0.5, 0) + CLOSE_UP)
     return {name: trace.window(end - CLOSE_UP, end) for name, trace in traces.items()}

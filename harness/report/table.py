@@ -47,7 +47,7 @@ def _table(run: Run) -> tuple[list[str], list[Row]]:
             column = measurement.metric + " (metric)" * (measurement.metric in taken)
             metrics.add(column)
             for name, value in zip(measurement.trials, measurement.values, strict=True):
-                by_name[name][column] = value
+                by_name.get(name, {})[column] = value
         rows += by_name.values()
     return [*COLUMNS, *variations, *sorted(metrics)], rows
 

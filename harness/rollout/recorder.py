@@ -28,7 +28,6 @@ class Recorder:
     def record(self, row: int, state: State, command: Array, decision: Decision, steps: Steps) -> None:
         """Keep the state before a control step, what was decided, and the means and peaks within it."""
         torque, speed, force = steps.torque, steps.state.joint_vel, steps.contact_force
-        effort, count = np.abs(torque), torque.shape[1]
         squared_force = force[..., 0] ** 2 + force[..., 1] ** 2 + force[..., 2] ** 2
         limit = self._physics.torque_limit
         if self._physics.torque_speed:
@@ -40,14 +39,9 @@ class Recorder:
             "command": command,
             "action": decision.action,
             "target": decision.target,
-            "torque": torque.sum(axis=1) / count,
-            "torque_rms": np.sqrt((torque * torque).sum(axis=1) / count),
-            "torque_peak": effort.max(axis=1),
-            "saturation": (effort >= AT_LIMIT * limit).sum(axis=1) / count,
-            "joint_speed_peak": np.abs(speed).max(axis=1),
-            "power_peak": np.maximum(torque * speed, 0).sum(axis=2).max(axis=1),
+            **motor_channels(torque, speed, limit),
             "contact_force_peak": np.sqrt(squared_force.max(axis=1)),
-            "foot_force_w": force.take(self._feet, axis=2).sum(axis=1) / count,
+            "foot_force_w": force.take(self._feet, axis=2).sum(axis=1) / force.shape[1],
             "foot_contact": squared_force.take(self._feet, axis=2) > 0,
         }
         for name, value in values.items():
@@ -77,19 +71,37 @@ class Recorder:
         }
         if subject.clip:
             derived |= tracking_channels(subject, subject.clip, state)
-        info = TraceInfo(
-            trial=trial,
-            engine=self._engine,
-            ending=ending,
-            dt=subject.contract.control_dt,
-            mass=robot.mass,
-            standing_height=subject.standing_height,
-            joints=_joint_infos(subject),
-            links=tuple(link.name for link in robot.links),
-            feet=tuple(robot.foot_names),
-            gait=subject.contract.gait,
-        )
+        info = trace_info(subject, self._engine, trial, ending)
         return Trace(info, channels | {name: value.astype(np.float32) for name, value in derived.items()})
+
+
+def motor_channels(torque: Array, speed: Array, limit: Array) -> dict[str, Array]:
+    """The means and peaks of one control step, from its (trials, samples, joints) torques and speeds."""
+    effort, count = np.abs(torque), torque.shape[1]
+    return {
+        "torque": torque.sum(axis=1) / count,
+        "torque_rms": np.sqrt((torque * torque).sum(axis=1) / count),
+        "torque_peak": effort.max(axis=1),
+        "saturation": (effort >= AT_LIMIT * limit).sum(axis=1) / count,
+        "joint_speed_peak": np.abs(speed).max(axis=1),
+        "power_peak": np.maximum(torque * speed, 0).sum(axis=2).max(axis=1),
+    }
+
+
+def trace_info(subject: Subject, engine: str, trial: Trial, ending: Ending) -> TraceInfo:
+    robot = subject.robot
+    return TraceInfo(
+        trial=trial,
+        engine=engine,
+        ending=ending,
+        dt=subject.contract.control_dt,
+        mass=robot.mass,
+        standing_height=subject.standing_height,
+        joints=_joint_infos(subject),
+        links=tuple(link.name for link in robot.links),
+        feet=tuple(robot.foot_names),
+        gait=subject.contract.gait,
+    )
 
 
 @lru_cache(maxsize=1)

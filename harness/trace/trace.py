@@ -27,6 +27,7 @@ class Ending(StrEnum):
     FELL = "fell"
     INVALID_ACTION = "the network gave NaN or infinity"
     DIVERGED = "the simulation diverged"
+    STOPPED = "was stopped by the rig"
 
 
 class JointInfo(Schema):
@@ -145,6 +146,13 @@ class Trace:
     """(rows, tracked bodies): the distance from the clip, once that is moved to the anchor's xy and yaw."""
     anchor_error = _Channel()
     """(rows,): the anchor's distance from the clip, which stays where the trial started."""
+
+    # Only rigs have these. Each is (rows,), in seconds; docs/hardware.md defines them.
+    state_age = _Channel()
+    observation_time = _Channel()
+    inference_time = _Channel()
+    send_time = _Channel()
+    loop_time = _Channel()
 
     # Only recordings have these.
     kp = _Channel()

@@ -23,7 +23,7 @@ from harness.trace import Trace, write_trace
 
 def words(folder, section=None):
     html = (folder / "report.html").read_text()
-    html = re.search(f'<section id="{section}">.*?</section>' if section else "<main>.*</main>", html, re.DOTALL)[0]
+    html = re.search(f'<section id="{section}">.*?</section>' if section else "<main.*</main>", html, re.DOTALL)[0]
     return " ".join(unescape(re.sub(r"(?s)<script.*?</script>|<[^>]*>", " ", html)).split())
 
 

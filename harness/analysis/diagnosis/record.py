@@ -55,7 +55,7 @@ class Diagnosis(Attachment):
     def summary(self) -> str:
         working = " and ".join(engine for engine, complaints in self.complaints.items() if not complaints)
         failing = " and ".join(engine for engine, complaints in self.complaints.items() if complaints)
-        confirm = "Confirm it against the training configuration, or with `harness verify`."
+        confirm = "Confirm a correction against the training configuration or a recorded trace."
         if self.finding == "works":
             return f"It stays up and follows its commands in {working}, so no correction is proposed."
         if self.finding == "engine gap":
