@@ -9,6 +9,7 @@ from harness.metrics import (
     foot_clearance,
     foot_drag,
     foot_slip,
+    foot_spacing,
     gait_asymmetry,
     servo_error,
     stance_match,
@@ -27,6 +28,7 @@ ASYMMETRY = Limit("gait_asymmetry", warn=0.08, fail=0.25, why="This much differe
 CLEARANCE = Limit("foot_clearance", warn=0.03, fail=0.01, why="As a share of the leg. Any cable trips a lower foot.")
 DRAG = Limit("foot_drag", warn=0.15, fail=0.5, why="A foot that travels mostly on the ground catches on real floors.")
 SLIP = Limit("foot_slip", warn=0.1, fail=0.25, why="Skating on half of the walking speed relies on simulated friction.")
+SPACING = Limit("foot_spacing", warn=0.15, why="As a share of the leg. Feet that keep closer than this can collide.")
 IMPACT = Limit("touchdown_force", warn=2.0, fail=3.5, why="People walk at 1.2 body weights and run at up to 3.")
 BODY_CONTACT = Limit("body_contact", warn=0.0, fail=0.05, why="Only feet are built to touch the ground.")
 
@@ -64,6 +66,12 @@ def test_lifts_every_foot(trials, envelope):
     assert all(
         [trials.median(foot_drag) <= DRAG, trials.median(foot_clearance) >= CLEARANCE.times(envelope.leg_length)]
     )
+
+
+@steady_walk
+def test_keeps_its_feet_apart(trials, envelope):
+    """Its stance is not narrow, as it is when the hips' default angles have the wrong signs."""
+    assert trials.median(foot_spacing) >= SPACING.times(envelope.leg_length)
 
 
 @steady_walk

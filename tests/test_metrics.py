@@ -101,6 +101,7 @@ KNOWN = [
     ("foot_clearance", make_trace(foot_height=~DOWN * [0.08, 0.03]), 0.03),
     ("foot_drag", make_trace(foot_contact=stance(0.6, (0.6, 1)), foot_vel_w=feet(x=0.5)), 1),
     ("foot_drag", make_trace(foot_vel_w=feet(x=~DOWN)), 0),
+    ("foot_spacing", make_trace(foot_pos_w=feet(y=np.broadcast_to([0.1, -0.15], DOWN.shape))), 0.25),
     ("foot_slip", make_trace(foot_force_w=feet(z=DOWN * WEIGHT), foot_vel_w=feet(x=np.where(DOWN, [0.1, 0], 1))), 0.1),
     ("touchdown_force", make_trace(foot_force_w=feet(z=WEIGHT * columns(1 + (PHASE < 0.05), 1))), 2),
     ("body_contact", make_trace(contact_force_peak=columns(50 * (TIME < 1), 500, 500)), 0.1),

@@ -1,6 +1,7 @@
 """How the feet meet the ground. All are measured over the last 60% of the trial unless they say otherwise."""
 
 from collections.abc import Iterable
+from itertools import combinations
 
 import numpy as np
 
@@ -81,6 +82,16 @@ def stance_match(trace: Trace) -> dict[str, float]:
         wanted = (phase - touchdown) % 1 < ((lift_off - touchdown) % 1 or 1)
         matches[foot] = float((found.stance[:, trace.info.feet.index(foot)] == wanted).mean())
     return matches
+
+
+@metric("m", "higher", margin=0.01)
+def foot_spacing(trace: Trace) -> dict[str, float]:
+    """The mean horizontal distance between the two feet that keep closest."""
+    places, feet = steady(trace).foot_pos_w[..., :2], trace.info.feet
+    return {
+        f"{feet[one]} and {feet[other]}": float(np.linalg.norm(places[:, one] - places[:, other], axis=1).mean())
+        for one, other in combinations(range(len(feet)), 2)
+    }
 
 
 @metric("m", "higher", margin=0.004)
