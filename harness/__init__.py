@@ -1,6 +1,6 @@
 """The release gate for legged-robot policies.
 
-These names load on first use, because pytest imports this package in every run.
+These names load on first use, because pytest imports this package in every run. PYTEST_DONT_REWRITE
 """
 
 from importlib import import_module
