@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.metrics import arrived, body_contact, path_deviation, upright
+from harness.metrics import arrived, body_contact, path_deviation, upright, wobble
 from harness.suite import SUCCESS, Follow, Scenario, Uniform, scenario, terrains
 
 pytestmark = pytest.mark.extended
@@ -21,7 +21,7 @@ def crossing(make_terrain, claim, modest):
 
 
 def crosses(trials, is_claimed):
-    trials.report(path_deviation, body_contact)
+    trials.report(path_deviation, body_contact, wobble)
     trials.rate(upright)
     crossed = trials.rate(arrived)
     return crossed >= SUCCESS if is_claimed else crossed.not_gated("the contract does not claim this terrain")
