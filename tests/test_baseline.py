@@ -90,6 +90,11 @@ def test_success_rates(falls, tier, verdict):
     assert compare(run_with([1] * 93, **rate), run_with([0] * falls + [1] * (93 - falls), **rate)).verdict == verdict
 
 
+def test_six_new_falls_in_ten_are_not_drowned_by_rates_that_did_not_move():
+    rate, steady = {"statistic": "rate", "better": "higher", "margin": 0.05}, [[1] * 10] * 40
+    assert compare(run_with([1] * 10, *steady, **rate), run_with([0] * 6 + [1] * 4, *steady, **rate)).verdict == "fail"
+
+
 def test_p_values_agree_with_scipy():
     old, new = NOISY, np.random.default_rng(1).normal(0.15, 0.05, 20)
     for paired, oracle in (True, stats.ttest_rel), (False, stats.ttest_ind):

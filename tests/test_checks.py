@@ -138,4 +138,4 @@ def test_intervals_agree_with_scipy(successes):
 
 
 def test_holm_stops_at_the_first_miss():
-    assert holm([0.04, 0.001, 0.03, 0.015]) == [False, True, False, True]
+    assert holm([0.04, 0.001, 0.03, 0.015], 0.05) == [False, True, False, True]

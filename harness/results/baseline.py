@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +12,7 @@ import numpy as np
 from harness.errors import SetupError
 from harness.results.differences import Difference, mean_difference, rate_difference
 from harness.results.record import Change, Comparison, MeasurementRecord, Run, ScenarioRecord, Tier
-from harness.results.statistics import holm
+from harness.results.statistics import ALPHA, holm, tarone
 from harness.results.wording import quantity
 
 RELATIVE_MARGIN = 0.1
@@ -62,12 +63,10 @@ def compare(
     found = {key: result for key, result in measured.items() if result}
     if not found:
         raise SetupError("the run and its baseline have no measurement in common.")
-    worse = holm([difference.p_worse for difference, _ in found.values()])
-    better = holm([difference.p_better for difference, _ in found.values()])
-    changes = tuple(
-        _change(key, new[key].measurement, *result, *flags)
-        for (key, result), *flags in zip(found.items(), worse, better, strict=True)
-    )
+    differences = {key: difference for key, (difference, _) in found.items()}
+    worse = _significant(differences, {key: difference.p_worse for key, difference in differences.items()})
+    better = _significant(differences, {key: difference.p_better for key, difference in differences.items()})
+    changes = tuple(_change(key, new[key].measurement, *found[key], key in worse, key in better) for key in found)
     regressions = [change for change in changes if change.finding == "worse"]
     unsettled = [change for change in changes if change.finding == "unsettled"]
     verdict: Literal["pass", "fail", "inconclusive"] = "fail" if regressions else "pass"
@@ -85,6 +84,15 @@ def compare(
         ),
         reasons=tuple(reasons),
     )
+
+
+def _significant(differences: Mapping[Key, Difference], p_values: Mapping[Key, float]) -> set[Key]:
+    """Means and rates each get half of the 5%, so that hundreds of means cannot drown a few falls."""
+    rates = {key: d.least_p for key, d in differences.items() if d.least_p is not None}
+    means = [key for key in differences if key not in rates]
+    flags = holm([p_values[key] for key in means], ALPHA / 2)
+    flags += tarone([p_values[key] for key in rates], list(rates.values()), ALPHA / 2)
+    return set(compress([*means, *rates], flags))
 
 
 def describe_change(change: Change) -> str:

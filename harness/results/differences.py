@@ -25,6 +25,8 @@ class Difference:
     p_worse: float
     p_better: float
     count: int
+    least_p: float | None = None
+    """For a test on counts: the smallest p-value that this many failures could have given."""
 
     def trials_needed(self, margin: float) -> int | None:
         """When the bounds, which close as one over root n, would have the margin outside them."""
@@ -71,9 +73,12 @@ def rate_difference(strata: Strata, paired: bool, margin: float) -> Difference |
     if paired:
         worse, better, sizes = int((new & ~old).sum()), int((old & ~new).sum()), (len(new), len(new))
         p_worse, p_better = (float(special.bdtrc(k - 1, worse + better, 0.5)) if k else 1.0 for k in (worse, better))
+        least_p = 0.5 ** (worse + better)
     else:
         worse, better, sizes = int(new.sum()), int(old.sum()), (len(new), len(old))
         p_worse, p_better = _fisher(worse, better, *sizes), _fisher(better, worse, *sizes[::-1])
+        most = min(worse + better, len(new))
+        least_p = _fisher(most, worse + better - most, *sizes)
     # Newcombe's way to combine the intervals of two shares.
     shares = worse / sizes[0], better / sizes[1]
     (worse_low, worse_high), (better_low, better_high) = (
@@ -82,7 +87,7 @@ def rate_difference(strata: Strata, paired: bool, margin: float) -> Difference |
     low = after - before - math.hypot(shares[0] - worse_low, better_high - shares[1])
     high = after - before + math.hypot(worse_high - shares[0], shares[1] - better_low)
     p_worse, p_better = p_worse if after - before > margin else 1.0, p_better if before - after > margin else 1.0
-    return Difference(before, after, low, high, p_worse, p_better, len(new))
+    return Difference(before, after, low, high, p_worse, p_better, len(new), least_p)
 
 
 def _fisher(these: int, those: int, size: int, other_size: int) -> float:

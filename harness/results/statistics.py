@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 from scipy import special
@@ -38,10 +39,16 @@ def quantile(values: Array, share: float, lost: float) -> float:
     return low + (high - low) * (position % 1)
 
 
-def holm(p_values: Sequence[float]) -> list[bool]:
-    """Which are significant, with at most a 5% chance of any false alarm among them all."""
+def holm(p_values: Sequence[float], alpha: float) -> list[bool]:
+    """Which are significant, with at most the chance `alpha` of any false alarm among them all."""
     order = np.argsort(p_values)
-    passes = np.asarray(p_values, dtype=float)[order] <= ALPHA / np.arange(len(order), 0, -1)
+    passes = np.asarray(p_values, dtype=float)[order] <= alpha / np.arange(len(order), 0, -1)
     significant = np.zeros(len(order), dtype=bool)
     significant[order] = np.logical_and.accumulate(passes)
     return [bool(flag) for flag in significant]
+
+
+def tarone(p_values: Sequence[float], least_possible: Sequence[float], alpha: float) -> list[bool]:
+    """The same for exact tests on counts. One with too few failures ever to be significant uses up no chance."""
+    share = next(k for k in count(1) if sum(least <= alpha / k for least in least_possible) <= k)
+    return [p <= alpha / share for p in p_values]
