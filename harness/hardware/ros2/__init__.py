@@ -1,0 +1,1 @@
+"""ROS 2 topics, over DDS and with no ROS installed."""

@@ -1,0 +1,1 @@
+"""Unitree's SDK2, over DDS."""
