@@ -19,6 +19,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "extended: the quick tier runs this scenario in the first engine only")
     config.addinivalue_line("markers", "release_only: the quick tier leaves this test out")
+    config.addinivalue_line("markers", "rig: this scenario runs on the rig alone")
+    config.addinivalue_line("markers", "listens: this test means something on a rig that is not armed")
     options = config.stash[OPTIONS] = read_options(config)
     if config.option.help or config.option.collectonly or GATE in config.stash:  # an audit brings its own gate
         return
@@ -39,8 +41,14 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         return
     options = metafunc.config.stash[OPTIONS]
     choices: list[tuple[str, ...]] = [(engine,) for engine in options.engines]
+    on_rig: list[tuple[str, ...]] = [(options.rig.name,)] if options.rig else []
     if "pair" in metafunc.fixturenames:
-        choices = list(combinations(options.engines, 2)) or choices
+        on_rig = [(options.engines[0], *rig) for rig in on_rig]
+        choices = [*combinations(options.engines, 2), *on_rig] or choices
+    else:
+        choices += on_rig
+    if metafunc.definition.get_closest_marker("rig"):
+        choices = on_rig or [("rig",)]
     if options.tier == "quick" and metafunc.definition.get_closest_marker("extended"):
         choices = choices[:1]
     metafunc.parametrize("harness_engines", choices, ids="-".join)

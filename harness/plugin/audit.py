@@ -39,6 +39,7 @@ def audit(
     for kind in set(kinds) - (known := dict.fromkeys(fault.kind for fault in planted)).keys():
         raise SetupError(unknown("kind of fault for this policy", kind, known))
     arguments = [*arguments, "--harness-baseline=", "--maxfail=0", "--tb=no", "-o", "addopts="]
+    arguments.append("--rig=")  # a planted fault never reaches a robot
     clean = _Clean()
     _run_pytest([*arguments, f"--harness-report={folder.path}", f"--harness-jobs={jobs}" if jobs else "-q"], clean)
     run, results = folder.read(), []

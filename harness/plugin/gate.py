@@ -1,9 +1,10 @@
 """The side of the plugin that simulates: it plans at collection, and gives each test its trials."""
 
 import json
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 import pytest
@@ -30,6 +31,9 @@ from harness.rollout import Subject
 from harness.scenario import Scenario
 from harness.trace import NotMeasured
 
+if TYPE_CHECKING:
+    from harness.plugin.rig import RigSide
+
 
 class Gate:
     def __init__(
@@ -41,13 +45,15 @@ class Gate:
         folder: RunFolder,
         executor: Executor,
         baseline: Run | None,
+        rig: "RigSide | None" = None,
     ) -> None:
         self.subject, self.envelope = subject, Envelope(subject)
-        self.partial_because: list[str] = []
+        self.rig = rig
+        self.partial_because = ["the rig was not armed"] if rig and rig.only_listens else []
         self.bad_setup: str | None = None
         self._config, self._options, self._settings, self._baseline = config, options, settings, baseline
         self._folder, self._executor, self._runner = folder, executor, Runner(subject, executor)
-        self._planner, self._progress = Planner(options, self.envelope, folder), Progress(config, self._runner)
+        self._planner, self._progress = Planner(options, self.envelope, folder, rig), Progress(config, self._runner)
         self._is_worker = hasattr(config, "workerinput")
         self._files: set[Path] = set()
         self._plans: dict[pytest.Item, Plan] = {}
@@ -82,9 +88,17 @@ class Gate:
         return measure_latency(self.subject, trace, self._ledger)
 
     def _trials(self, requests: list[tuple[str, Request]]) -> Trials:
-        self._runner.finish([request for _, request in requests])
+        self._runner.finish(self._simulated(requests))
+        if self.rig:
+            self.rig.run([request for _, request in requests if request.engine == self.rig.rig.name])
         entries = [Entry.of(r.path.stem, case, partial(self._runner.trace, r.path)) for case, r in requests]
         return Trials(entries, self._ledger)
+
+    def _simulated(self, requests: Iterable[tuple[str, Request]]) -> list[Request]:
+        return [request for _, request in requests if not self.rig or request.engine != self.rig.rig.name]
+
+    def _is_on_rig(self, item: pytest.Item) -> bool:
+        return bool(self.rig and item in self._plans and self.rig.rig.name in self._plans[item].engines)
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         self._files.add(collector.path)
@@ -99,7 +113,7 @@ class Gate:
             self.bad_setup = str(error)
             items.clear()
         yield
-        items.sort(key=_is_timed)
+        items.sort(key=lambda item: (self._is_on_rig(item), _is_timed(item)))
         if len(items) < len(collected):
             self.partial_because.append(f"{len(collected) - len(items)} of {len(collected)} tests were deselected")
         if not self.bad_setup and not all(self._plans[item].has_full_count for item in items):
@@ -117,19 +131,22 @@ class Gate:
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         if not self._is_worker and not session.testsfailed:  # a worker does not know which tests it will get
             wanted = [item for item in session.items if not item.get_closest_marker("skip")]
-            self._runner.start(request for item in wanted for _, request in self._plans[item].requests)
+            self._runner.start(self._simulated(request for item in wanted for request in self._plans[item].requests))
         try:
             return (yield)
         finally:
             self._executor.close()
+            if self.rig:
+                self.rig.close()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         plan, name = self._plans[item], getattr(item, "originalname", item.name)
         names = (name, *(f"{name}[{engine}]" for engine in (*plan.engines, "-".join(plan.engines))))
-        self._ledger = Ledger(self._settings, self._options.tier, plan.has_full_count, names)
+        is_on_rig = self._is_on_rig(item)  # its few trials can show no confidence, and need the cores to themselves
+        self._ledger = Ledger(self._settings, self._options.tier, plan.has_full_count and not is_on_rig, names)
         if not self._is_worker:
-            self._progress.wait(None if _is_timed(item) else [request for _, request in plan.requests])
+            self._progress.wait(None if _is_timed(item) or is_on_rig else [request for _, request in plan.requests])
         return (yield)
 
     @pytest.hookimpl(wrapper=True)
@@ -162,6 +179,8 @@ class Gate:
         report = yield
         if call.excinfo and isinstance(error := call.excinfo.value, SimulationError) and not _has_a_bug(error):
             report.longrepr = str(error)
+        if call.excinfo and isinstance(call.excinfo.value, SetupError) and self._is_on_rig(item):
+            report.longrepr = str(call.excinfo.value)
         if call.when == "call" or not report.passed:
             is_cut = self._options.tier == "quick" and item.get_closest_marker("extended")
             plan = self._plans[item]

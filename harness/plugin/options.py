@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pytest
 
-from harness.errors import unknown
+from harness.errors import SetupError, unknown
+
+if TYPE_CHECKING:
+    from harness.hardware.rigfile import Rig
 
 DEFAULT_ENGINES = ("mujoco", "pybullet")
 TIERS = ("quick", "release")
@@ -16,6 +19,7 @@ FLAGS = {
     "policy": ("--policy", "FILE", "the exported policy"),
     "contract": ("--contract", "FILE|PRESET", "its contract (default: what lies in or beside the policy)"),
     "robot": ("--robot", "FILE|NAME", "the robot (default: what the contract names)"),
+    "rig": ("--rig", "FILE", "also run on this robot, or its stand-in; it only listens until --harness-arm"),
     "tier": ("--harness-tier", "quick|release", "how much to run (default: quick)"),
     "trials": ("--harness-trials", "N", "trials of each test, in place of the tier's number"),
     "seed": ("--harness-seed", "N", "the seed of every draw (default: 0)"),
@@ -39,6 +43,8 @@ class Options:
     report: Path | None
     baseline: Path | None
     settings: Path | None
+    rig: "Rig | None" = None
+    arm: bool = False
 
 
 OPTIONS = pytest.StashKey[Options]()
@@ -52,6 +58,8 @@ def add_options(parser: pytest.Parser) -> None:
     text = f"an engine to run in; repeat it for more (default: {' and '.join(DEFAULT_ENGINES)})"
     group.addoption("--engine", dest="harness_engines", action="append", metavar="NAME", help=text)
     parser.addini("harness_engines", "the engines to run in", type="args")
+    text = "send commands to the rig; it has no ini key, so that it is asked for each time"
+    group.addoption("--harness-arm", dest="harness_arm", action="store_true", help=text)
 
 
 def read_options(config: pytest.Config) -> Options:
@@ -90,4 +98,21 @@ def read_options(config: pytest.Config) -> Options:
         report=path("report"),
         baseline=path("baseline"),
         settings=path("settings"),
+        rig=_read_rig(config, path("rig")),
+        arm=config.getoption("harness_arm"),
     )
+
+
+def _read_rig(config: pytest.Config, path: Path | None) -> "Rig | None":
+    if path is None:
+        if config.getoption("harness_arm"):
+            raise pytest.UsageError("--harness-arm needs --rig FILE.")
+        return None
+    if config.getoption("dist", "no") != "no":
+        raise pytest.UsageError("a rig runs one trial at a time, so --rig cannot be used with xdist's -n.")
+    from harness.hardware.rigfile import read_rig
+
+    try:
+        return read_rig(path)
+    except SetupError as error:
+        raise pytest.UsageError(str(error)) from None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -15,6 +16,9 @@ from harness.results import Envelope, RunFolder
 from harness.results.record import ScenarioRecord
 from harness.scenario import Scenario
 from harness.suite.declaration import Declaration, per_case
+
+if TYPE_CHECKING:
+    from harness.plugin.rig import RigSide
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,8 @@ class Plan:
 class Planner:
     """A scenario's traces are named after the first test that declares it, so each trial has one file."""
 
-    def __init__(self, options: Options, envelope: Envelope, folder: RunFolder) -> None:
-        self._options, self._envelope, self._folder = options, envelope, folder
+    def __init__(self, options: Options, envelope: Envelope, folder: RunFolder, rig: "RigSide | None") -> None:
+        self._options, self._envelope, self._folder, self._rig = options, envelope, folder, rig
         self._labels: dict[str, str] = {}
 
     def plan(self, item: pytest.Item) -> Plan:
@@ -45,6 +49,8 @@ class Planner:
         try:
             if self._options.tier == "quick" and item.get_closest_marker("release_only"):
                 raise NotApplicable("it is in the release tier only")
+            if item.get_closest_marker("rig") and not self._rig:
+                raise NotApplicable("it needs --rig")
             with naming(item.nodeid):
                 return self._plan(item, engines) if isinstance(item, pytest.Function) and engines else Plan()
         except NotApplicable as reason:
@@ -57,10 +63,16 @@ class Planner:
         cases = declaration.cases(self._envelope)
         if "pair" in item.fixturenames and len(engines) < 2:
             raise NotApplicable("it needs two engines")
-        for engine in engines:
-            self.check_engine(engine, list(cases.values()))
         full = declaration.full_count(self._options.tier, in_first_engine=engines == self._options.engines[:1])
-        count = per_case(self._options.trials or full, len(cases))
+        count = self._options.trials or full
+        for engine in engines:
+            if self._rig and engine == self._rig.rig.name:
+                self._rig.check(item, list(cases.values()))
+                full = self._rig.rig.trials
+                count = min(self._options.trials or full, full)
+            else:
+                self.check_engine(engine, list(cases.values()))
+        count = per_case(count, len(cases))
         name = item.originalname.removeprefix("test_")
         requests = [
             (case, request)

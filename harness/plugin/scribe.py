@@ -122,6 +122,8 @@ class Scribe:
         from harness.report import write_report
 
         errors, partial_because = [*self._errors, *filter(None, [self._bad_setup])], self._partial_because
+        if (gate := self._config.stash.get(GATE, None)) and gate.rig:
+            errors += gate.rig.errors
         if missing := len(self._order.keys() - self._records.keys()):
             partial_because = [*partial_because, f"{missing} of {len(self._order)} tests did not finish"]
         stopped_at_a_failure = session.shouldfail or (self._config.option.maxfail and session.testsfailed)

@@ -43,6 +43,11 @@ def open_gate(config: pytest.Config, options: Options, policy: Path) -> None:
     engines = {name: ENGINES[name] for name in options.engines}
     subject = load_subject(policy, options.contract, options.robot)
     settings = find_settings(options.settings, config.rootpath)
+    rig = None
+    if options.rig:
+        from harness.plugin.rig import RigSide
+
+        config.pluginmanager.register(rig := RigSide(subject, options.rig, options.arm))
     if worker:
         folder, baseline = RunFolder(Path(worker["harness_folder"])), None
     else:
@@ -50,9 +55,10 @@ def open_gate(config: pytest.Config, options: Options, policy: Path) -> None:
             raise SetupError(f"{options.engines[0]}: {reasons[0]}.")
         arguments = config.invocation_params.args
         run = begin_run(subject, options.engines, settings, options.tier, options.seed, lint(subject), arguments)
+        run = rig.described_in(run) if rig else run
         if baseline := _baseline(config, options):
             with naming(options.baseline):
-                check_comparable(baseline, subject.robot.digest, options.engines)
+                check_comparable(baseline, subject.robot.digest, run.engines)
         folder = (
             RunFolder(options.report.absolute())
             if options.report
@@ -60,7 +66,7 @@ def open_gate(config: pytest.Config, options: Options, policy: Path) -> None:
         )
         config.pluginmanager.register(Scribe(config, options, subject, settings, run, folder, baseline))
     if not distributes:
-        config.stash[GATE] = Gate(config, options, subject, settings, folder, executor, baseline)
+        config.stash[GATE] = Gate(config, options, subject, settings, folder, executor, baseline, rig)
         config.pluginmanager.register(config.stash[GATE])
 
 
@@ -75,6 +81,8 @@ def _baseline(config: pytest.Config, options: Options) -> "Run | None":
         raise SetupError(f"{given}: the baseline does not exist. Name a run folder or a policy file.")
     if given.is_dir() or given.suffix == ".json":
         return load_run(given)
+    if options.rig:
+        raise SetupError("a baseline policy would run on the rig too. Run it by itself, and name its run folder.")
     with TemporaryDirectory(prefix="harness-baseline-") as folder:
         changes = [f"--policy={given}", "--harness-baseline=", f"--harness-report={folder}", "--maxfail=0"]
         changes += [f"--junitxml={folder}/junit.xml"] if config.getoption("xmlpath", None) else []
