@@ -215,6 +215,15 @@ def test_the_ramp_starts_from_the_measured_pose(bench, tmp_path):
     assert targets[:6] == pytest.approx([0.5, 0.4, 0.3, 0.2, 0.1, 0])
 
 
+def test_sinking_level_is_a_fall(bench, tmp_path):
+    driver = bench.driver(rig=unitree(bench.rig.unitree.domain, limits={"sensor_timeout": 10}))
+    splayed = misreport(joint_pos=np.full(4, 1.5), joint_vel=np.zeros(4), gyro=np.zeros(3), imu_quat=np.eye(4)[0])
+    bench.clock.after(IN_FLIGHT, lambda: splayed(bench))
+    trace = driver.run(TRIAL, tmp_path / "trial.npz")
+    assert (trace.info.ending, trace.end_time < 0.3) == (Ending.FELL, True)
+    check_latched(bench, driver, tmp_path)
+
+
 def test_a_run_has_a_time_limit(table, domain, tmp_path):
     with Bench(table, unitree(domain, limits={"run_seconds": IN_FLIGHT})) as bench:
         driver = bench.driver()

@@ -9,6 +9,7 @@ from typing import Self
 from harness.errors import NotApplicable, SetupError, SimulationError
 from harness.execution.rig import server
 from harness.execution.rig.attendant import Attendant, Terminal
+from harness.execution.rig.estimator import first_fallen_row
 from harness.execution.rig.fit import brief_of
 from harness.execution.rig.flight import Flight
 from harness.execution.rig.journal import SUFFIX, read_journal
@@ -97,11 +98,19 @@ class Driver:
         finally:
             gc.enable()
             if trace := read_journal(journal, ending) if flight.rows_written else None:
-                write_trace(trace, path)
+                write_trace(trace := self._judged(trace), path)
             journal.unlink()
         if trace is None:
             raise SimulationError(f"the rig stopped before {path.stem} began. {self.fault}")
         return trace
+
+    def _judged(self, trace: Trace) -> Trace:
+        """A robot can sink to its knees without a trip. It has then fallen, as it would have in an engine."""
+        if trace.ended_early or not self._leash or (row := first_fallen_row(self._subject, trace)) is None:
+            return trace
+        self._stop(Fault("fall", f"the robot was down at {trace.time[row]:.2f} s"))
+        info = trace.info.model_copy(update={"ending": Ending.FELL})
+        return Trace(info, {name: values[: row + 1] for name, values in trace.channels.items()})
 
     def _stop(self, fault: Fault) -> Fault:
         self.fault = fault  # latched before anything else can go wrong

@@ -7,6 +7,9 @@ from harness.frames import Array
 from harness.hardware.signals import Reading
 from harness.robot import Robot, State
 from harness.robot.kinematics import Kinematics, Motion, at_rest, standing
+from harness.rollout import Subject
+from harness.rollout.loop import FALLEN_HEIGHT, FALLEN_TILT
+from harness.trace import Trace
 
 
 def imu_motion(robot: Robot, imu: str, state: State) -> Motion:
@@ -47,6 +50,21 @@ class Estimator:
         state.base_ang_vel_b[:] = frames.rotate(mount.quat, reading.gyro) - mount.ang_vel
         state.base_quat_w[:] = quat
         return state
+
+
+def first_fallen_row(subject: Subject, trace: Trace) -> int | None:
+    """By the IMU and the encoders alone: the base's height is taken above its lowest foot."""
+    state = at_rest(trace.joint_pos)
+    state.base_quat_w[:] = trace.base_quat_w
+    kinematics = Kinematics(subject.robot, state)
+    height = -np.min([kinematics.lowest_point(foot)[0][:, 2] for foot in subject.robot.feet], axis=0)
+    rows = np.flatnonzero(has_fallen(subject, height, state.base_quat_w))
+    return int(rows[0]) if len(rows) else None
+
+
+def has_fallen(subject: Subject, height: Array, quat: Array) -> Array:
+    fallen: Array = (height < FALLEN_HEIGHT * subject.standing_height) | (frames.tilt(quat) > FALLEN_TILT)
+    return fallen
 
 
 def _unturn(quat: Array) -> Array:

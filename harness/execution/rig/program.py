@@ -17,6 +17,7 @@ from harness.controller import Decision
 from harness.engines import Steps
 from harness.errors import SetupError, SimulationError
 from harness.execution.rig.console import PRESS_SECONDS
+from harness.execution.rig.estimator import has_fallen
 from harness.execution.rig.hoist import Phase
 from harness.execution.rig.server import Server
 from harness.frames import Array
@@ -25,7 +26,6 @@ from harness.hardware.rigfile import Rig
 from harness.hardware.signals import Fault, Remote
 from harness.robot import State
 from harness.rollout import Subject
-from harness.rollout.loop import FALLEN_HEIGHT, FALLEN_TILT
 from harness.rollout.operator import Operator, row_at
 from harness.rollout.recorder import Recorder
 from harness.scenario import Push, Trial
@@ -82,8 +82,8 @@ class ProgramBench:
             ticks = [self._tick() for _ in range(subject.wiring.substeps // server.substeps)]
             target, unseen = server.hoist.command.position[None], np.zeros((1, 0))
             recorder.record(row, state, command, Decision(unseen, unseen, target, np.ones(1, bool)), _joined(ticks))
-            if (has_fallen := self._has_fallen(engine.state[0], trial)) or operator.arrived[0]:
-                rows, ending = row + 1, Ending.FELL if has_fallen else Ending.ARRIVED
+            if (is_down := self._has_fallen(engine.state[0], trial)) or operator.arrived[0]:
+                rows, ending = row + 1, Ending.FELL if is_down else Ending.ARRIVED
                 break
         if (lag := server.pace.lost - lost_before) > MOST_LAG * rows * dt:
             raise SimulationError(f"the simulator fell {lag:.2f} s behind real time. Free a core, or lower `rate`.")
@@ -92,9 +92,7 @@ class ProgramBench:
 
     def _has_fallen(self, state: State, trial: Trial) -> bool:
         height = state.base_pos_w[2] - trial.terrain.height(state.base_pos_w)
-        return bool(
-            height < FALLEN_HEIGHT * self._subject.standing_height or frames.tilt(state.base_quat_w) > FALLEN_TILT
-        )
+        return bool(has_fallen(self._subject, height, state.base_quat_w))
 
     def _steer(self, command: Array) -> None:
         self._server.remote = Remote(tuple(command[0].tolist()))
