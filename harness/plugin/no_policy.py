@@ -18,5 +18,5 @@ class NoPolicy:
             raise pytest.UsageError(MESSAGE)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed and not self._is_worker and report.longreprtext.strip() == MESSAGE:
+        if report.failed and not self._is_worker and report.longreprtext.strip().endswith(MESSAGE):
             pytest.exit(MESSAGE, returncode=pytest.ExitCode.USAGE_ERROR)
