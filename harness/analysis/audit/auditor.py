@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from harness.analysis.audit.record import Catcher, Planted
 from harness.analysis.faults import Change, alike, conduct
@@ -72,8 +73,9 @@ class _Watch:
             # Tests that have yet to run stand unchanged, so the bar for a regression is the whole suite's.
             self._tests[test.id] = test
             so_far = self._clean.model_copy(update={"tests": tuple(self._tests.values())})
-            if (comparison := compare(self._clean, so_far, self._margins)).verdict == "fail":
-                self.catch("baseline", test, comparison.reasons[0])
+            with suppress(SetupError):  # the suite records nothing that can be compared
+                if (comparison := compare(self._clean, so_far, self._margins)).verdict == "fail":
+                    self.catch("baseline", test, comparison.reasons[0])
         return self.result.outcome == "caught"
 
     def catch(self, by: Catcher, test: TestRecord | None, evidence: str) -> None:

@@ -57,7 +57,7 @@ class Diagnosis(Attachment):
         failing = " and ".join(engine for engine, complaints in self.complaints.items() if complaints)
         confirm = "Confirm a correction against the training configuration or a recorded trace."
         if self.finding == "works":
-            return f"It stays up and follows its commands in {working}, so no correction is proposed."
+            return f"It stays up and does its task in {working}, so no correction is proposed."
         if self.finding == "engine gap":
             closing = [f"{each.setting} in {each.engine}" for each in self.experiments if not each.complaints]
             closes = (

@@ -30,7 +30,8 @@ class Failure(Record):
     @property
     def scenario(self) -> Scenario:
         trial, varied = self.trial, asdict(self.trial.variations)
-        return Scenario(trial.task, seconds=trial.seconds, terrain=trial.terrain, events=trial.events, **varied)
+        details = {"terrain": trial.terrain, "events": trial.events, "step_divisor": trial.step_divisor} | varied
+        return Scenario(trial.task, seconds=trial.seconds, **details)
 
     @property
     def summary(self) -> str:

@@ -1,7 +1,6 @@
 """A scenario in a sentence."""
 
 import math
-from typing import cast
 
 from harness.analysis.margins.axes import SIDES
 from harness.scenario import Command, Push, Trial, Walk
@@ -18,9 +17,11 @@ VARIATIONS = {
 
 def ingredients(trial: Trial) -> list[str]:
     """All that sets a trial apart from standing on level ground."""
-    task = cast(Walk, trial.task)
-    found = [f"a command of {words}"] if (words := _command(task)) else []
-    found += filter(None, [trial.terrain.name])
+    if isinstance(trial.task, Walk):
+        found = [f"a command of {words}"] if (words := _command(trial.task)) else []
+    else:
+        found = [f"a path to follow at {trial.task.speed:g} m/s"]
+    found += filter(None, [trial.terrain.name or trial.terrain.describe()])
     for name, value in trial.variations.stated().items():
         words, scale = VARIATIONS.get(name, (name + " {:.3g}", 1.0))
         found.append(words.format(value * scale))
