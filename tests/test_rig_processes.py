@@ -159,7 +159,11 @@ def test_a_fault_is_never_a_pass(lab):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["-n2"], "cannot be used with xdist"), (["--rig=", "--harness-arm"], "needs --rig"), ([], "Start the robot's driver")],
+    [
+        (["-n2"], "cannot be used with xdist"),
+        (["--rig=", "--harness-arm"], "needs --rig"),
+        ([], "Start the robot's driver"),
+    ],
 )
 def test_bad_set_up_exits_4(lab, arguments, message):
     done = lab.pytest(*arguments)
@@ -169,7 +173,9 @@ def test_bad_set_up_exits_4(lab, arguments, message):
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("served"))
-    with lab.python("-m", "harness.cli", "rig", "serve", "--rig=rig.yaml", "--policy=toy.onnx", "--seconds=600") as server:
+    with lab.python(
+        "-m", "harness.cli", "rig", "serve", "--rig=rig.yaml", "--policy=toy.onnx", "--seconds=600"
+    ) as server:
         assert "simulating in mujoco at 200 Hz" in server.stdout.readline()
         yield lab
 
