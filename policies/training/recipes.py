@@ -123,8 +123,8 @@ STANDER = (
 )
 
 NOMINAL_WALKER = (
-    replace(WALKER[0], push=0),
-    replace(WALKER[2], samples=6_000_000, variations={}, push=0),
+    replace(WALKER[0], samples=3_500_000, push=0),
+    replace(WALKER[2], samples=3_000_000, variations={}, push=0, physics_dt=0.01),
 )
 
 RECIPES = {
