@@ -38,7 +38,7 @@ def audit(
     planted = faults(subject)
     for kind in set(kinds) - (known := dict.fromkeys(fault.kind for fault in planted)).keys():
         raise SetupError(unknown("kind of fault for this policy", kind, known))
-    arguments = [*arguments, "--harness-baseline=", "--maxfail=0", "--tb=no", "-o", "addopts="]
+    arguments = [*arguments, "--harness-baseline=", "--maxfail=0", "--tb=no", "-o", "addopts=", "-pno:cacheprovider"]
     arguments.append("--rig=")  # a planted fault never reaches a robot
     clean = _Clean()
     _run_pytest([*arguments, f"--harness-report={folder.path}", f"--harness-jobs={jobs}" if jobs else "-q"], clean)
