@@ -10,6 +10,7 @@ from harness.plugin import no_policy
 if TYPE_CHECKING:
     from harness.analysis.falsification import Falsification
     from harness.analysis.latency import Latency
+    from harness.analysis.transfer import Recordings
     from harness.plugin.gate import Gate
     from harness.results import Envelope, Measurement, Pair, Trials
     from harness.rollout import Subject
@@ -36,6 +37,12 @@ def pair(request: pytest.FixtureRequest, harness_engines: tuple[str, ...]) -> "P
     from harness.results import Pair
 
     return Pair(*(gate.declared_trials(request.node, engine) for engine in harness_engines))
+
+
+@pytest.fixture
+def recordings(pytestconfig: pytest.Config, harness_engines: tuple[str, ...]) -> "Recordings":
+    """The gap between simulation and each recording that the settings list. The test runs once for each engine."""
+    return _gate(pytestconfig).recordings(harness_engines[0])
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from hypothesis.strategies import SearchStrategy
 from harness.analysis.falsification import Falsification, falsify
 from harness.analysis.latency import Latency, measure_latency
 from harness.analysis.margins import Margins, as_measurement, find_margins
+from harness.analysis.transfer import Recordings
 from harness.errors import NotApplicable, SetupError, SimulationError
 from harness.execution.executor import Executor
 from harness.execution.runner import Request, Runner
@@ -47,7 +48,7 @@ class Gate:
         baseline: Run | None,
         rig: "RigSide | None" = None,
     ) -> None:
-        self.subject, self.envelope = subject, Envelope(subject)
+        self.subject, self.envelope = subject, Envelope(subject, settings.recordings)
         self.rig = rig
         self.partial_because = ["the rig was not armed"] if rig and rig.only_listens else []
         self.bad_setup: str | None = None
@@ -86,6 +87,9 @@ class Gate:
         trace = self.run(self.envelope.usual())[0]
         self._ledger.trials.clear()  # it only supplies realistic states
         return measure_latency(self.subject, trace, self._ledger)
+
+    def recordings(self, engine: str) -> Recordings:
+        return Recordings(self.envelope, engine, self._ledger, self._folder)
 
     def _trials(self, requests: list[tuple[str, Request]]) -> Trials:
         self._runner.finish(self._simulated(requests))

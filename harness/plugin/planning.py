@@ -58,6 +58,8 @@ class Planner:
 
     def _plan(self, item: pytest.Function, engines: tuple[str, ...]) -> Plan:
         declaration: Declaration | None = getattr(item.function, "harness_scenario", None)
+        if declaration is None and "recordings" in item.fixturenames:
+            return Plan(engines)
         if declaration is None:
             raise SetupError("it asks for trials but has no @scenario.")
         cases = declaration.cases(self._envelope)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.analysis.saved import saved_robot
-from harness.report import analyses
+from harness.report import analyses, recordings
 from harness.report.exhibits import MOST_EXHIBITS, Exhibit, Exhibits
 from harness.report.figure import Easel, Plot, easel
 from harness.report.findings import Finding, findings, gaps, tally
@@ -87,6 +87,7 @@ SECTIONS = [
     Section("falsification", "Falsification", analyses.falsification),
     Section("tests", "Tests", _tests),
     Section("joints", "Joints", _joints),
+    Section("recordings", "Recordings", recordings.section),
     Section("audit", "Audit", analyses.audit),
     Section("gaps", "Not tested"),
     Section("contract", "Contract"),

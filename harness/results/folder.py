@@ -51,11 +51,6 @@ class RunFolder:
         """Margins, audits and the like, as JSON."""
         return self.path / "analysis"
 
-    @property
-    def recordings(self) -> Path:
-        """The gap between each recording and each engine."""
-        return self.path / "recordings"
-
     def trace_path(self, trial: str) -> Path:
         return self.traces / f"{trial}.npz"
 
@@ -71,7 +66,7 @@ class RunFolder:
                 raise SetupError(
                     f"{self.path} holds {found[0].name} but no run, so it is left alone. Name another folder."
                 )
-            for path in [*found, *(self.recordings.glob("*.json") if found else ())]:
+            for path in found:
                 if path != self.results:  # it is replaced next, and until then marks the folder as ours
                     path.unlink()
             self.traces.mkdir(parents=True, exist_ok=True)

@@ -14,3 +14,7 @@ waivers:
 # How much a metric may worsen against a baseline, in the metric's own unit.
 margins:
 #  drift_speed: 0.02
+
+# Recordings from the real robot, as mappings or imported traces. See `harness log import`.
+recordings:
+#  - recordings/corridor.yaml
