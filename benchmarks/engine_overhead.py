@@ -15,7 +15,6 @@ import numpy as np
 from common import inputs
 
 from harness.engines import ENGINES, JointCommand, World
-from harness.engines.drive import Drive
 from harness.engines.gazebo.process import Process
 from harness.rollout import load_subject, simulate
 from harness.rollout.loop import physics_of, start_state
@@ -42,16 +41,14 @@ def bare_mujoco(engine, orders, substeps):
 
 def bare_torques(engine, orders, substeps, step):
     """`step` takes a simulation and its torques, and gives its joints' positions and speeds."""
-    engine.step(first := next(orders), substeps)  # this sets the armature
-    drive, simulations = Drive(engine.robot, engine.physics, first.kp, first.kd), engine._simulations.values()
-    position, speed = engine.state.joint_pos, engine.state.joint_vel
+    engine.step(next(orders), substeps)  # this sets the gains and the armature
+    joints = list(zip(engine.state.joint_pos, engine.state.joint_vel, strict=True))
     for order in orders:
-        bias = order.bias(1)[:, 0]
-        for _ in range(substeps):
-            torques = drive.torques(bias, position, speed)[1]
-            for trial, simulation in enumerate(simulations):
-                position[trial], speed[trial] = step(simulation, torques[trial])
-    return position
+        for trial, bias in enumerate(order.bias(1)[:, 0]):
+            simulation = engine._simulations[trial]
+            for _ in range(substeps):
+                joints[trial] = step(simulation, simulation.drive.torques(bias, *joints[trial])[1])
+    return [position for position, _ in joints]
 
 
 def bare_pybullet(engine, orders, substeps):
@@ -63,7 +60,8 @@ def bare_pybullet(engine, orders, substeps):
             body, joints, bullet.TORQUE_CONTROL, forces=torque.tolist(), physicsClientId=server
         )
         bullet.stepSimulation(server)
-        return tuple(zip(*bullet.getJointStates(body, joints, server), strict=True))[:2]
+        positions, speeds, _, _ = zip(*bullet.getJointStates(body, joints, server), strict=True)
+        return np.array(positions), np.array(speeds)
 
     return bare_torques(engine, orders, substeps, step)
 
@@ -79,7 +77,7 @@ def bare_physx(engine, orders, substeps):
 
 
 class BareGazebo:
-    """Replays recorded torques inside Gazebo's process, with no contact system and no messages."""
+    """Replays recorded targets inside Gazebo's process, with no contact system and no messages."""
 
     def __init__(self, folder):
         self._folder, self._worlds = folder, {}
@@ -91,17 +89,19 @@ class BareGazebo:
         def recording(process, method, *arguments, **options):
             if method == "load":
                 self._worlds[arguments[0]] = arguments[1:], []
-            elif method == "step":
+            elif method == "advance":
                 self._worlds[arguments[0]][1].append(arguments[1:])
             return call(process, method, *arguments, **options)
 
-        kept = patch("harness.engines.gazebo.remote.scratch_folder", lambda: nullcontext(Path(mkdtemp(dir=self._folder))))
+        kept = patch(
+            "harness.engines.gazebo.remote.scratch_folder", lambda: nullcontext(Path(mkdtemp(dir=self._folder)))
+        )
         with kept, patch.object(Process, "call", recording):
             run()
 
     def __call__(self, engine, orders, substeps):
         list(orders)
-        return np.array([self.process.call("replay", *world, substeps, seconds=600) for world in self._worlds.values()])
+        return np.array([self.process.call("replay", *world, seconds=600) for world in self._worlds.values()])
 
 
 def measure(subject, name, seconds, repeats, folder):

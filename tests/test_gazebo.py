@@ -16,6 +16,7 @@ from harness.engines.conformance import oracles, specimen
 from harness.engines.conformance.bench import command, start
 from harness.engines.gazebo import process, sdf
 from harness.engines.gazebo.armature import MOST_EXCESS, Armature
+from harness.engines.gazebo.server.correction import Correction
 from harness.errors import SimulationError
 from harness.robot.inertia import mass_matrix
 from harness.robot.kinematics import at_rest
@@ -106,8 +107,10 @@ def test_the_correction_settles_on_the_asked_torque_when_the_joints_are_held(bun
     robot = bundle("unitree_rl_lab_g1").robot
     state, own = oracles.aloft(robot), robot.joint_values("armature")
     armature, torque = Armature(robot, robot.links, own, state), np.linspace(-5, 5, len(own))
+    correction = Correction(armature.response, armature.true_response)
     for _ in range(100):
-        armature.observe(corrected := armature.correct(torque), 0 * torque)
+        corrected = correction.correct(torque)
+        correction.observe(0 * torque)
     np.testing.assert_allclose(corrected, torque, atol=1e-3)
     true = np.linalg.inv(mass_matrix(robot, robot.links, own, state))[6:, 6:]
     assert np.linalg.eigvals(np.linalg.solve(armature.response, true)).real.max() <= MOST_EXCESS

@@ -9,13 +9,11 @@ from typing import ClassVar, Self
 import numpy as np
 
 from harness.contract import PDMode
+from harness.engines.drive import RUNAWAY_SPEED, torque_range
 from harness.engines.world import World
 from harness.errors import SetupError
 from harness.frames import Array
 from harness.robot import Feature, Robot, State
-
-RUNAWAY_SPEED = 1e4
-"""No joint or base moves this fast, in SI units, unless the integration has blown up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +29,7 @@ class Physics:
 
     def torque_range(self, speed: Array) -> tuple[Array, Array]:
         """The least and the most torque of each motor at these joint speeds. Braking is never reduced."""
-        if self.torque_speed is None:
-            return -self.torque_limit, self.torque_limit
-        knee, no_load = self.torque_speed
-        backward, forward = (np.clip((no_load - v) / (no_load - knee), 0, 1) for v in (-speed, speed))
-        return -self.torque_limit * backward, self.torque_limit * forward
+        return torque_range(self.torque_limit, self.torque_speed, speed)
 
 
 @dataclass(frozen=True, eq=False)

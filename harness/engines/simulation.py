@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from harness import frames
-from harness.engines.base import RUNAWAY_SPEED, Engine, JointCommand, Physics, Steps
-from harness.engines.drive import Drive
+from harness.engines.base import Engine, JointCommand, Physics, Steps
+from harness.engines.drive import Drive, has_run_away
 from harness.engines.world import World
 from harness.frames import Array
 from harness.robot import Robot, State
@@ -20,6 +20,19 @@ class Simulation(ABC):
     def __init__(self, robot: Robot, physics: Physics, world: World) -> None:
         self.robot, self.physics, self.world = robot, physics, world
         self.links = world.links(robot)
+        self._gains: bytes | None = None
+        self._armature = np.full(len(robot.joints), np.nan)
+
+    def set_gains(self, kp: Array, kd: Array) -> None:
+        if (gains := kp.tobytes() + kd.tobytes()) != self._gains:
+            self._gains, self.drive = gains, self.new_drive(kp.copy(), kd.copy())
+            armature = self.world.armature(self.robot) + self.drive.extra_armature
+            if (armature != self._armature).any():
+                self._armature = armature
+                self.set_armature(armature)
+
+    def new_drive(self, kp: Array, kd: Array) -> Drive:
+        return Drive(self.robot, self.physics, kp, kd)
 
     def base_motion(self, state: State) -> Motion:
         """The base's inertial frame in a state."""
@@ -38,12 +51,8 @@ class Simulation(ABC):
         """Change the base's velocity, and keep the joints' speeds. Never called for a fixed base."""
 
     @abstractmethod
-    def step(self, torque: Array, after: Array, contact_force: Array) -> None:
-        """Take one step, with the joints' dry friction and limits, and fill in the last two arguments.
-
-        `after` is the base's position, orientation, velocity and angular velocity in the world frame (13
-        numbers), then the joints' positions, then their speeds. `contact_force` is (links, 3) zeros.
-        """
+    def advance(self, bias: Array, start: State, motor: Array, after: Array, contact_force: Array) -> None:
+        """Take a step under `self.drive` for each row of `bias`, and fill in that row of the last three arguments."""
 
     @abstractmethod
     def link_poses(self) -> tuple[Array, Array]:
@@ -53,17 +62,36 @@ class Simulation(ABC):
         """Release whatever the simulation holds outside Python."""
 
 
+class SteppedSimulation(Simulation):
+    """A simulation in this process, which is stepped once for each torque."""
+
+    @abstractmethod
+    def step(self, torque: Array, after: Array, contact_force: Array) -> None:
+        """Take one step, with the joints' dry friction and limits, and fill in the last two arguments.
+
+        `after` is the base's position, orientation, velocity and angular velocity in the world frame (13
+        numbers), then the joints' positions, then their speeds. `contact_force` is (links, 3) zeros.
+        """
+
+    def advance(self, bias: Array, start: State, motor: Array, after: Array, contact_force: Array) -> None:
+        position, speed, joints = start.joint_pos, start.joint_vel, bias.shape[1]
+        for step, reading in enumerate(after):
+            motor[step], torque = self.drive.torques(bias[step], position, speed)
+            self.step(torque, reading, contact_force[step])
+            position, speed = reading[13:-joints], reading[-joints:]
+            if has_run_away(speed):
+                after[step:] = np.nan
+                return
+
+
 class TorqueEngine(Engine):
-    """Works out the joint law for the whole batch at every physics step, and converts states."""
+    """Keeps a simulation for each trial, and converts between inertial frames and the links' own."""
 
     def __init__(self, robot: Robot, physics: Physics, worlds: Sequence[World]) -> None:
         super().__init__(robot, physics, worlds)
         self._simulations: dict[int, Simulation] = {}
         self._com = np.array([[link.com for link in world.links(robot)] for world in worlds])
         self._to_link = frames.conjugate(np.array([link.inertia_quat for link in robot.links]))
-        self._own_armature = np.array([world.armature(robot) for world in worlds])
-        self._armature = np.full_like(self._own_armature, np.nan)
-        self._latest: tuple[list[bytes], Drive] | None = None
 
     @classmethod
     def not_honoured(cls, robot: Robot) -> list[str]:
@@ -80,10 +108,6 @@ class TorqueEngine(Engine):
     def _simulation(self, world: World) -> Simulation:
         """A simulation that has not started. Import the engine's own library here, and no earlier."""
 
-    def _drive(self, trials: Array, kp: Array, kd: Array) -> Drive:
-        """The joint law of these trials. It is asked for again when they or their gains change."""
-        return Drive(self.robot, self.physics, kp, kd)
-
     def link_poses(self) -> tuple[Array, Array]:
         pos, quat = zip(*(self._simulations[trial].link_poses() for trial in range(len(self.worlds))), strict=True)
         turned = frames.multiply(np.array(quat), self._to_link)
@@ -94,7 +118,6 @@ class TorqueEngine(Engine):
             self._simulations.popitem()[1].close()
 
     def _reset(self, trials: Array) -> None:
-        self._armature[trials], self._latest = np.nan, None
         for trial in trials.tolist():
             if trial in self._simulations:  # only a fresh simulation is sure to remember no contacts
                 self._simulations.pop(trial).close()
@@ -107,34 +130,15 @@ class TorqueEngine(Engine):
 
     def _step(self, command: JointCommand, trials: Array, result: Steps) -> None:
         _, steps, joints = result.torque.shape
-        drive, bias = self._drive_for(trials, command.kp[trials], command.kd[trials]), command.bias(steps)[trials]
-        after = np.zeros((len(trials), steps, 13 + 2 * joints))
-        motor, positions, speeds = np.empty_like(bias), after[..., 13:-joints], after[..., -joints:]
-        position, speed = self.state.joint_pos[trials], self.state.joint_vel[trials]
-        running = [(row, self._simulations[t], result.contact_force[t]) for row, t in enumerate(trials.tolist())]
-        for step in range(steps if running else 0):
-            motor[:, step], torque = drive.torques(bias[:, step], position, speed)
-            for row, simulation, contact_force in running:
-                simulation.step(torque[row], after[row, step], contact_force[step])
-            position, speed = positions[:, step], speeds[:, step]
-            if not np.abs(speed).max() < RUNAWAY_SPEED:  # some engines crash if they are stepped any further
-                result.diverged[trials] |= ~(np.abs(speed).max(axis=1) < RUNAWAY_SPEED)
-                running = [entry for entry in running if not result.diverged[trials[entry[0]]]]
-                after[result.diverged[trials], step] = 0
-        result.torque[trials] = motor
-        result.state.joint_pos[trials], result.state.joint_vel[trials] = positions, speeds
+        bias, after = command.bias(steps), np.empty((len(trials), steps, 13 + 2 * joints))
+        for trial, readings in zip(trials.tolist(), after, strict=True):
+            simulation = self._simulations[trial]
+            simulation.set_gains(command.kp[trial], command.kd[trial])
+            simulation.advance(
+                bias[trial], self.state[trial], result.torque[trial], readings, result.contact_force[trial]
+            )
+        result.state.joint_pos[trials], result.state.joint_vel[trials] = after[..., 13:-joints], after[..., -joints:]
         self._convert_base(after, trials, result.state)
-
-    def _drive_for(self, trials: Array, kp: Array, kd: Array) -> Drive:
-        key = [trials.tobytes(), kp.tobytes(), kd.tobytes()]
-        if self._latest is None or self._latest[0] != key:
-            self._latest = key, self._drive(trials, kp, kd)
-            armatures = self._own_armature[trials] + self._latest[1].extra_armature
-            for trial, armature in zip(trials.tolist(), armatures, strict=True):
-                if (armature != self._armature[trial]).any():
-                    self._armature[trial] = armature
-                    self._simulations[trial].set_armature(armature)
-        return self._latest[1]
 
     def _convert_base(self, after: Array, trials: Array, states: State) -> None:
         quat, ang_vel = frames.multiply(after[..., 3:7], self._to_link[0]), after[..., 10:13]

@@ -18,7 +18,7 @@ MOST_EXCESS = 1.6
 
 
 class Armature:
-    """Fitted in one pose. It leaves static torques as they are, and answers an impact one step late."""
+    """The inertias to load, fitted in one pose, and what `server/correction.py` needs."""
 
     def __init__(
         self, robot: Robot, links: Sequence[Link], armature: Array, state: State, fixed_base: bool = False
@@ -37,22 +37,12 @@ class Armature:
             self.inertias[joint.link] += share * tensor
         self.response: Array = np.linalg.inv(bare + np.tensordot(shares, added, 1))[joints, joints]
         """The joints' accelerations in Gazebo for unit torques."""
-        self._wanted = np.linalg.inv(true)[joints, joints]
-        self._inertia = np.linalg.inv(self.response)
-        self._gain, self._other_torques = self._inertia @ self._wanted, np.zeros(len(armature))
+        self.true_response: Array = np.linalg.inv(true)[joints, joints]
 
     @property
     def error(self) -> float:
         """The relative RMS error of the joints' accelerations under torques that the correction did not foresee."""
-        return float(np.linalg.norm(self.response - self._wanted) / np.linalg.norm(self._wanted))
-
-    def correct(self, torque: Array) -> Array:
-        """The torque that gives the true robot's acceleration, if gravity and contacts act as in the last step."""
-        corrected: Array = self._gain @ (torque + self._other_torques) - self._other_torques
-        return corrected
-
-    def observe(self, corrected: Array, acceleration: Array) -> None:
-        self._other_torques = self._inertia @ acceleration - corrected
+        return float(np.linalg.norm(self.response - self.true_response) / np.linalg.norm(self.true_response))
 
 
 def _about_axis(robot: Robot, index: int) -> Array:

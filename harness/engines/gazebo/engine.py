@@ -18,7 +18,7 @@ EMULATED_ARMATURE = "Armature is emulated, by more inertia in the links and a co
 class Gazebo(TorqueEngine):
     package = "gz-sim"
     install = "harness engines --install gazebo"
-    batch_size = 2
+    batch_size = 4
     step_cost = 20.0
     known_failures = {
         "diagonal_friction": "Friction is limited along each of the world's axes, so it is 41% more between them.",

@@ -12,6 +12,7 @@ CHANNEL = "conda-forge"
 PACKAGES = (
     "python=3.11",
     "gz-sim-python=10.1",
+    "numpy>=2",
     "gz-math-python",
     "gz-msgs-python",
     "gz-transport-python",

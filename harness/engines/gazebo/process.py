@@ -4,7 +4,8 @@ import atexit
 import pickle
 import socket
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from textwrap import shorten
@@ -25,7 +26,7 @@ class Process:
     def __init__(self, script: Path = SERVER / "serve.py") -> None:
         self._socket, theirs = socket.socketpair()
         self._stream = self._socket.makefile("rwb")
-        self._log = TemporaryFile()  # noqa: SIM115
+        self._log = TemporaryFile(buffering=0)  # noqa: SIM115
         with theirs:
             self.child = subprocess.Popen(
                 [prefix() / "bin" / "python", "-B", "-s", script, str(theirs.fileno())],
@@ -65,8 +66,12 @@ class Process:
             self.stop()
             raise
 
-    def check_log(self) -> None:
+    @contextmanager
+    def watching_the_log(self) -> Iterator[None]:
         """Gazebo logs what it could not load, and carries on without it."""
+        self._log.seek(0)
+        self._log.truncate()
+        yield
         if "[error]" in self._said():
             raise self._failure("Gazebo reported an error")
 
@@ -90,6 +95,7 @@ class Process:
 def _variables() -> dict[str, str]:
     """None of the user's, so that no other Gazebo's plugins, models, relays or servers come in."""
     return {
+        "OPENBLAS_NUM_THREADS": "1",
         "GZ_IP": "127.0.0.1",
         "GZ_SIM_SERVER_CONFIG_PATH": str(SERVER / "no-plugins.config"),
         "HOME": str(Path.home()),

@@ -1,11 +1,14 @@
 """One trial, as a world in Gazebo's process."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
 
 import numpy as np
 
 from harness import frames
 from harness.engines.base import Physics
+from harness.engines.drive import Drive
 from harness.engines.gazebo.armature import Armature
 from harness.engines.gazebo.process import LOAD_SECONDS, Process
 from harness.engines.gazebo.sdf import Sdf, terrain_centres
@@ -19,6 +22,9 @@ from harness.robot import Robot, State
 from harness.robot.inertia import inertial_frames
 from harness.robot.kinematics import Motion, at_rest
 
+MOST_STEPS = 50
+"""In one request, so that a slow answer means a hang."""
+
 
 class RemoteWorld(Simulation):
     """Gazebo fixes inertias when it loads a world, so that happens at the first step after the armature is set."""
@@ -27,51 +33,58 @@ class RemoteWorld(Simulation):
         super().__init__(robot, physics, world)
         self._masks = masks
         self._process: Process | None = None
+        self._sent: Drive | None = None
 
     def start(self, state: State) -> None:
         base, *_ = placed = inertial_frames(self.robot, self.links, state)
         self._now = np.concatenate([base.pos, base.quat, base.lin_vel, base.ang_vel, state.joint_pos, state.joint_vel])
-        self._positions, self._speeds = self._now[13:].reshape(2, -1)
         self._start_poses = np.array([[*motion.pos, *motion.quat] for motion in placed])
 
     def set_armature(self, armature: Array) -> None:
         self.close()
-        self._armature = Armature(self.robot, self.links, armature, at_rest(self._positions), self.physics.fixed_base)
+        pose = at_rest(self._now[13 : -len(armature)])
+        self._emulated = Armature(self.robot, self.links, armature, pose, self.physics.fixed_base)
 
     def set_base_velocity(self, base: Motion) -> None:
         self._now[7:10], self._now[10:13], self._is_pushed = base.lin_vel, base.ang_vel, True
 
-    def step(self, torque: Array, after: Array, contact_force: Array) -> None:
-        torque = self._armature.correct(torque)
-        if self._process:
-            after[:], forces = self._process.call("step", id(self), torque.tolist(), self._new_twist())
-        else:
-            after[:], forces = self._load_and_step(torque)
-        self._armature.observe(torque, (after[-len(torque) :] - self._speeds) / self.physics.dt)
-        self._now[:] = after
-        for link, force in forces.items():
-            contact_force[link] = force
+    def advance(self, bias: Array, start: State, motor: Array, after: Array, contact_force: Array) -> None:
+        for first in range(0, len(bias), MOST_STEPS):
+            part = slice(first, first + MOST_STEPS)
+            with nullcontext() if self._process else self._loading():
+                motor[part], after[part], forces = self._call(bias[part])
+            for (step, link), force in forces.items():
+                contact_force[first + step, link] = force
+            self._now = after[part][-1].copy()
 
-    def _load_and_step(self, torque: Array) -> tuple[list[float], dict[int, list[float]]]:
+    def _call(self, bias: Array) -> Any:
+        """The drive and the base's velocity are sent only when they are new."""
+        assert self._process
+        drive = vars(self.drive) if self.drive is not self._sent else None
+        twist = (
+            frames.rotate_inverse(self._now[3:7], self._now[7:13].reshape(2, 3)).tolist() if self._is_pushed else None
+        )
+        seconds = LOAD_SECONDS if self._sent is None else None
+        self._sent, self._is_pushed = self.drive, False
+        return self._process.call("advance", id(self), bias.tolist(), drive, twist, seconds=seconds)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        """Gazebo reads its meshes during the first step."""
         process, base = Process.shared(), Motion(*np.split(self._now[:13], [3, 7, 10]))
-        self._is_pushed = not self.physics.fixed_base
-        with scratch_folder() as folder:  # Gazebo reads meshes during the first step
-            file = Sdf(self.robot, self.physics, self.world, self._masks, folder).write(
-                self.links, self._armature.inertias, base
+        self._sent, self._is_pushed = None, not self.physics.fixed_base
+        with scratch_folder() as folder, process.watching_the_log():
+            sdf = Sdf(self.robot, self.physics, self.world, self._masks, folder)
+            file = str(sdf.write(self.links, self._emulated.inertias, base))
+            centres, responses = (
+                terrain_centres(self.world).tolist(),
+                (self._emulated.response, self._emulated.true_response),
             )
-            arrays = self._positions, self._speeds, terrain_centres(self.world)
-            process.call("load", id(self), str(file), *(array.tolist() for array in arrays), seconds=LOAD_SECONDS)
+            process.call(
+                "load", id(self), file, self.physics.dt, self._now[13:], centres, responses, seconds=LOAD_SECONDS
+            )
             self._process = process
-            state, forces = process.call("step", id(self), torque.tolist(), self._new_twist(), seconds=LOAD_SECONDS)
-        process.check_log()
-        return state, forces
-
-    def _new_twist(self) -> list[list[float]] | None:
-        if not self._is_pushed:
-            return None
-        self._is_pushed = False
-        twist: list[list[float]] = frames.rotate_inverse(self._now[3:7], self._now[7:13].reshape(2, 3)).tolist()
-        return twist
+            yield
 
     def link_poses(self) -> tuple[Array, Array]:
         poses = np.array(self._process.call("link_poses", id(self))) if self._process else self._start_poses

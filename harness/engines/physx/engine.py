@@ -1,18 +1,11 @@
 """PhysX on the CPU, through SAPIEN."""
 
 import warnings
-from typing import TYPE_CHECKING, cast
 
-from harness.engines.drive import Drive
 from harness.engines.masks import collision_masks
-from harness.engines.physx.implicit import ImplicitDrive
 from harness.engines.simulation import Simulation, TorqueEngine
 from harness.engines.world import World
-from harness.frames import Array
 from harness.robot import Robot
-
-if TYPE_CHECKING:
-    from harness.engines.physx.scene import Scene
 
 MASK_BITS = 32
 
@@ -20,7 +13,7 @@ MASK_BITS = 32
 class PhysX(TorqueEngine):
     package = "sapien"
     install = "pip install 'legged-harness[physx]'"
-    batch_size = 16
+    batch_size = 32
     step_cost = 3.0
     most_links = 64
     known_failures = {
@@ -45,9 +38,3 @@ class PhysX(TorqueEngine):
             from harness.engines.physx.scene import Scene
 
         return Scene(self.robot, self.physics, world, collision_masks(self.robot, MASK_BITS))
-
-    def _drive(self, trials: Array, kp: Array, kd: Array) -> Drive:
-        if self.physics.pd != "implicit":
-            return super()._drive(trials, kp, kd)
-        joints = [cast("Scene", self._simulations[trial]).joints for trial in trials.tolist()]
-        return ImplicitDrive(self.robot, self.physics, kp, kd, joints, self._own_armature[trials])

@@ -8,10 +8,12 @@ from sapien import Pose, physx
 
 from harness import frames
 from harness.engines.base import Physics
+from harness.engines.drive import Drive
 from harness.engines.masks import Masks
 from harness.engines.physx.contacts import ContactForces
+from harness.engines.physx.implicit import ImplicitDrive
 from harness.engines.physx.shapes import in_inertial_frame, link_collider, terrain_colliders
-from harness.engines.simulation import Simulation
+from harness.engines.simulation import SteppedSimulation
 from harness.engines.world import World
 from harness.frames import Array
 from harness.robot import Joint, Link, Robot, State
@@ -24,7 +26,7 @@ BOUNCE_SPEED = 0.2
 UNLIMITED = 1e6
 
 
-class Scene(Simulation):
+class Scene(SteppedSimulation):
     def __init__(self, robot: Robot, physics: Physics, world: World, masks: Masks) -> None:
         super().__init__(robot, physics, world)
         self._masks = masks
@@ -47,8 +49,8 @@ class Scene(Simulation):
         for entity in [sapien.Entity().add_component(body) for body in (ground, *self._bodies)]:
             self._scene.add_entity(entity)
         self._base, self._articulation = self._bodies[0], self._bodies[0].articulation
-        self.joints = [self._bodies[joint.link].joint for joint in self.robot.joints]
-        self._to_physx = np.array([self.joints.index(joint) for joint in self._articulation.active_joints])
+        self._joints = [self._bodies[joint.link].joint for joint in self.robot.joints]
+        self._to_physx = np.array([self._joints.index(joint) for joint in self._articulation.active_joints])
         self._to_robot = np.argsort(self._to_physx)
         self._set_state(state)
         frictions = [max((self.world.friction(shape)[0] for shape in link.shapes), default=0) for link in self.links]
@@ -96,8 +98,13 @@ class Scene(Simulation):
         if not self.physics.fixed_base:
             self.set_base_velocity(base)
 
+    def new_drive(self, kp: Array, kd: Array) -> Drive:
+        if self.physics.pd != "implicit":
+            return super().new_drive(kp, kd)
+        return ImplicitDrive(self.robot, self.physics, kp, kd, self._joints, self.world.armature(self.robot))
+
     def set_armature(self, armature: Array) -> None:
-        for joint, inertia in zip(self.joints, armature, strict=True):
+        for joint, inertia in zip(self._joints, armature, strict=True):
             joint.armature = [inertia]
 
     def set_base_velocity(self, base: Motion) -> None:

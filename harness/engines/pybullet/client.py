@@ -10,7 +10,7 @@ from harness import frames
 from harness.engines.base import Physics
 from harness.engines.pybullet.urdf import write_urdf
 from harness.engines.scratch import scratch_folder
-from harness.engines.simulation import Simulation
+from harness.engines.simulation import SteppedSimulation
 from harness.engines.world import World
 from harness.frames import Array
 from harness.robot import Robot, State
@@ -39,7 +39,7 @@ FLYWHEEL = {
 }
 
 
-class Client(Simulation):
+class Client(SteppedSimulation):
     """Bullet's quaternions are xyzw. They stay inside this class."""
 
     def __init__(self, robot: Robot, physics: Physics, world: World) -> None:

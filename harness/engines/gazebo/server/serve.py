@@ -1,4 +1,4 @@
-"""Steps Gazebo worlds on request. It runs under Gazebo's own Python, so it imports nothing from the harness.
+"""Steps Gazebo worlds on request. It runs under Gazebo's own Python, where the harness is not installed.
 
 Requests and replies are pickles of plain data, on the socket whose descriptor is the only argument.
 """
@@ -12,10 +12,13 @@ import socket
 import struct
 import sys
 from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 
 NEW_USER_AND_NETWORK_NAMESPACES = 0x10000000 | 0x40000000
 SET_INTERFACE_FLAGS, INTERFACE_UP = 0x8914, 1
+
+sys.path.append(str(Path(__file__).parents[2]))  # for drive.py
 
 
 def isolate() -> None:
