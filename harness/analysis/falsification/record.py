@@ -29,9 +29,9 @@ class Failure(Record):
 
     @property
     def scenario(self) -> Scenario:
-        trial, varied = self.trial, asdict(self.trial.variations)
-        details = {"terrain": trial.terrain, "events": trial.events, "step_divisor": trial.step_divisor} | varied
-        return Scenario(trial.task, seconds=trial.seconds, **details)
+        trial, details = self.trial, asdict(self.trial.variations)
+        details["step_divisor"] = trial.step_divisor
+        return Scenario(trial.task, seconds=trial.seconds, terrain=trial.terrain, events=trial.events, **details)
 
     @property
     def summary(self) -> str:
