@@ -50,6 +50,8 @@ def replay(trace: Path, policy: Path | None = None, trusted: bool = False) -> Re
     if not folder.trace_path(name).exists():
         raise SetupError(f"{folder.traces}: {unknown('trial', name, sorted(p.stem for p in folder.traces.glob('*')))}")
     saved = folder.trace(name)
+    if saved.info.engine.endswith("_rig"):
+        raise SetupError(f"{name} ran in real time on a rig, so it cannot be run again. The run's report plots it.")
     subject = _subject(folder, run, saved, policy, trusted)
     engine, made = saved.info.engine, run.provenance
     [again] = simulate(subject, engine, [saved.trial])
