@@ -17,6 +17,7 @@ JOINTS = np.kron(SWAP, np.diag([1, -1, -1, 1, 1, -1]))
 TERMS = {
     "clock": -np.eye(2),  # half a cycle later
     "command": VELOCITY,
+    "constant": VELOCITY,  # the stander's zeros, in place of a command
     "joint_position": JOINTS,
     "joint_velocity": JOINTS,
     "last_action": JOINTS,

@@ -99,7 +99,10 @@ STANDING: Rewards = {
     standing.action_change: 0.5,
     walking.foot_slip: 0.1,
     shaping.stillness: 0.5,
+    shaping.swaying: 0.5,
     shaping.height_tracking: 0.4,
+    shaping.crossed_feet: 10,
+    shaping.stamping: 0.5,
     shaping.effort: 0.3,
     shaping.near_limits: 1,
 }
@@ -117,18 +120,12 @@ WALKER = (
         anneal=True,
     ),
 )
-STANDER = (
-    Stage(samples=2_000_000, rewards=STANDING, variations=RANDOMISED, push=0.4, discount=0.986, entropy=0.004),
-    Stage(samples=8_000_000, rewards=STANDING, variations=RANDOMISED, push=0.7, anneal=True),
-)
-
 NOMINAL_WALKER = (
     replace(WALKER[0], samples=3_500_000, push=0),
-    replace(WALKER[2], samples=3_000_000, variations={}, push=0, physics_dt=0.01),
+    replace(WALKER[2], samples=2_500_000, variations={}, push=0, physics_dt=0.01),
 )
+STANDER = (replace(WALKER[2], samples=3_000_000, rewards=STANDING),)
 
-RECIPES = {
-    "walker": WALKER,
-    "stander": STANDER,
-    "walker-no-dr": NOMINAL_WALKER,
-}
+RECIPES = {"walker": WALKER, "stander": STANDER, "walker-no-dr": NOMINAL_WALKER}
+STARTS_FROM = {"stander": "walker"}
+"""From scratch a stander is slow to find that a step can save it. The walker knows."""
