@@ -53,6 +53,11 @@ def stop_state(bench):
     bench.server.port.publish = lambda _: None
 
 
+def leave(bench):
+    del bench.clock.tasks[bench.server.tick]
+    bench.server.close()
+
+
 def corrupt_one_crc(bench):
     writer = bench.server.port._states
 
@@ -129,6 +134,19 @@ def test_a_fault_ends_in_damping_and_latches(bench, tmp_path, name):
     assert (driver.fault.cause, trace.info.ending) == (cause, Ending.FELL if name == "tilt" else Ending.STOPPED)
     check_latched(bench, driver, tmp_path)
     assert struck - TICK < bench.damped_since() <= struck + seconds + 3 * TICK
+
+
+@pytest.mark.parametrize("protocol", ["unitree", "ros2"])
+def test_either_end_outlives_the_other(table, domain, tmp_path, protocol):
+    with Bench(table, unitree(domain) if protocol == "unitree" else rig_of(ros2={"domain": domain}, rate=100)) as bench:
+        with bench.link() as first:
+            bench.clock.run(0.02)
+            first.read(), first.open_writer(), first.write(MotorCommand.damping(np.ones(4)))
+            bench.clock.run(0.02)
+        driver = bench.driver()
+        bench.clock.after(IN_FLIGHT, lambda: leave(bench))
+        driver.run(TRIAL, tmp_path / "trial.npz")
+    assert driver.fault.cause == "stale state"
 
 
 def test_a_nan_action_never_leaves(bench, tmp_path):

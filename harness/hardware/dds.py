@@ -4,7 +4,7 @@ import socket
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 from cyclonedds.builtin import BuiltinDataReader, BuiltinTopicDcpsPublication
@@ -96,6 +96,8 @@ class Raw:
     def deserialize(cls, wire: bytes) -> "Raw":
         return cls(wire)
 
+    deserialize_key = deserialize  # asked for when a writer leaves
+
 
 def raw_kind(layout: np.dtype[Any], hash: str) -> Kind:
     """A type that skips the binding's codec, which alone is too slow for 500 Hz."""
@@ -110,8 +112,10 @@ class Bus:
         for kind in kinds:
             kind.check()
         self._kinds, self._served = kinds, served
-        self._domain = _domain(network)
+        domain = _domain(network)
         self._participant = DomainParticipant(network.domain)
+        # It also runs before Python exits. Left to the interpreter's shutdown, deleting a domain can hang.
+        self.close = finalize(self, _leave, self._participant, domain)
         self._publications = BuiltinDataReader(self._participant, BuiltinTopicDcpsPublication)
         self._publishers: dict[object, tuple[str, bool]] = {}
         self._topics: dict[str, Any] = {}
@@ -140,9 +144,6 @@ class Bus:
                     )
         return [served for name, served in self._publishers.values() if name == topic]
 
-    def close(self) -> None:
-        self._participant.__del__()  # the binding's only way to delete an entity now, with its children
-
     def _topic(self, name: str, kind: Kind) -> Any:
         if kind not in self._kinds:
             raise ValueError(f"the type of {name} was not checked")
@@ -153,6 +154,11 @@ class Bus:
 
 def take(reader: Any) -> list[Any]:
     return [sample for sample in reader.take(DEPTH) if sample.sample_info.valid_data]
+
+
+def _leave(participant: DomainParticipant, _domain: Domain) -> None:
+    """The domain goes too, once no other participant holds it."""
+    participant.__del__()  # the binding's only way to delete an entity now, with its children
 
 
 def _domain(network: Network) -> Domain:
