@@ -8,6 +8,7 @@ from typing import get_args
 
 import pytest
 
+from harness.engines import ENGINES
 from harness.plugin.planning import Plan
 from harness.results import Ledger, RunFolder
 from harness.results.checks import blocking, describe
@@ -17,12 +18,12 @@ MOST_EXPLAINED = 4
 
 
 def failure_text(ledger: Ledger, folder: RunFolder) -> str:
-    lines = []
+    lines, on_a_rig = [], {name for name, trial in ledger.trials.items() if trial.engine not in ENGINES.names()}
     for number, measurement in enumerate(blocking(ledger.measurements)):
         lines.append(describe(measurement))
         if (check := measurement.check) and number < MOST_EXPLAINED:
             lines += [f"  {line}" for line in check.evidence]
-            if check.replay:
+            if check.replay and check.replay not in on_a_rig:
                 lines.append(f"  harness replay {shlex.quote(shortest(folder.traces / check.replay))}")
     reasons = {m.check.limit: m.check.why for m in blocking(ledger.measurements) if m.check and m.check.limit}
     return "\n".join([*lines, *(f"limit {name}: {why}" for name, why in reasons.items())])

@@ -22,7 +22,7 @@ def check_config_file(config: pytest.Config) -> None:
     here = config.invocation_params.dir
     tests = [os.path.abspath(here / path.partition("::")[0]) for path in config.option.file_or_dir]  # noqa: PTH100
     nearest = _nearest_config(Path(os.path.commonpath(tests)) if tests else here)
-    chosen = config.inipath if config.inipath and _configures_pytest(config.inipath) else None
+    chosen = config.inipath if config.inipath and configures_pytest(config.inipath) else None
     if chosen != nearest and (nearest or len(tests) < 2):
         raise SetupError(
             f"pytest took a path after an option for a test path, and so read {chosen or 'no config file'} in "
@@ -32,8 +32,8 @@ def check_config_file(config: pytest.Config) -> None:
 
 def _nearest_config(start: Path) -> Path | None:
     candidates = (folder / name for folder in (start, *start.parents) for name in CONFIG_SECTIONS)
-    return next(filter(_configures_pytest, candidates), None)
+    return next(filter(configures_pytest, candidates), None)
 
 
-def _configures_pytest(path: Path) -> bool:
+def configures_pytest(path: Path) -> bool:
     return path.is_file() and CONFIG_SECTIONS.get(path.name, b"") in path.read_bytes()

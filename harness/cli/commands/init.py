@@ -17,12 +17,12 @@ FILES = {
 
 def command(folder: Annotated[Path, Argument(metavar="DIR", help="The project's folder; it may exist.")]) -> None:
     """Make a starter project: the scenarios, a settings file and a CI workflow. Nothing is overwritten."""
-    from harness.plugin.rootdir import CONFIG_SECTIONS, _configures_pytest
+    from harness.plugin.rootdir import CONFIG_SECTIONS, configures_pytest
 
     sources = {f"scenarios/{path.relative_to(SUITE).as_posix()}": path for path in sorted(SUITE.rglob("*.py"))}
     sources |= {name: STARTER / source for name, source in FILES.items()}
     try:
-        if config := next(filter(_configures_pytest, (folder / name for name in CONFIG_SECTIONS)), None):
+        if config := next(filter(configures_pytest, (folder / name for name in CONFIG_SECTIONS)), None):
             del sources["pytest.ini"]  # it would take that config's place
             print(f"kept   {config}")
         for name, source in sources.items():

@@ -50,7 +50,7 @@ def _signals(reading: Reading) -> list[str]:
         "torque": reading.torque,
         "the base's position": odometry,
         "the base's linear velocity": odometry and odometry.lin_vel_b,
-        "temperature": reading.temperature,
+        "temperature": reading.temperature if np.any(reading.temperature) else None,  # all zero is no sensor
         "battery": reading.battery,
         "remote": reading.remote,
     }
