@@ -6,6 +6,8 @@ from harness.analysis.attachments import Attachment
 from harness.analysis.faults import as_yaml
 from harness.results.record import Record
 
+MASKING = ("gains", "command scale")
+
 
 class Evidence(Record):
     """One trial of the check-up, before and after a correction."""
@@ -56,6 +58,8 @@ class Diagnosis(Attachment):
         working = " and ".join(engine for engine, complaints in self.complaints.items() if not complaints)
         failing = " and ".join(engine for engine, complaints in self.complaints.items() if complaints)
         confirm = "Confirm a correction against the training configuration or a recorded trace."
+        if any(kind in correction.kind for correction in self.corrections[:1] for kind in MASKING):
+            confirm += " A change of gains or of the command's scale can also just hide another fault."
         if self.finding == "works":
             return f"It stays up and does its task in {working}, so no correction is proposed."
         if self.finding == "engine gap":
