@@ -9,13 +9,15 @@ import pytest
 from rigs import LEGS, Bench, domain, rig_of, table  # noqa: F401
 from toys import write_policy
 
-from harness.errors import SetupError, SimulationError
+from harness.errors import NotApplicable, SetupError, SimulationError
 from harness.execution.rig import brief_of, read_rig
 from harness.execution.rig.attendant import Attendant, Terminal
 from harness.execution.rig.server import Server
+from harness.execution.runner import Request
 from harness.hardware.leash import Leash
 from harness.hardware.signals import Fault, MotorCommand, Remote
 from harness.hardware.watchdog import Order
+from harness.plugin.rig import RigSide
 from harness.resources import ROOT
 from harness.rollout import load_subject
 from harness.scenario import Scenario, Stand
@@ -349,6 +351,14 @@ def test_hardware_needs_the_operators_word(bench, tmp_path):
     operator = Typist(b"arm\n", b"\n", b"\n", b"\n")
     trace = bench.driver(rig=rig, attendant=lambda: operator).run(TRIAL, tmp_path / "trial.npz")
     assert (trace.info.engine, trace.info.ending, len(operator.prompts)) == ("hardware_rig", Ending.TIME, 4)
+
+
+def test_a_policy_that_failed_in_simulation_is_not_put_on_hardware(bench, tmp_path, monkeypatch):
+    monkeypatch.setattr("harness.plugin.rig.Driver", lambda _, rig: bench.driver(armed=False, rig=rig))
+    side = RigSide(bench.subject, as_hardware(bench), armed=True)
+    side.pytest_runtest_logreport(pytest.TestReport("test_walks", ("", 0, ""), {}, "failed", None, "call"))
+    with pytest.raises(NotApplicable, match="failed in simulation"):
+        side.run([Request("hardware_rig", TRIAL, tmp_path / "trial.npz")])
 
 
 def test_the_policy_waits_for_the_operator_but_not_for_ever(bench, tmp_path):
