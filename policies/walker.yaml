@@ -36,6 +36,7 @@ action: {scale: 0.25}
 
 commands: {vx: [-0.4, 0.8], vy: [-0.3, 0.3], yaw_rate: [-0.8, 0.8]}
 claims: {friction: [0.4, 1.2], push: 0.4, payload: 3, delay: 0.02, sensor_noise: 1}
+companion: stander.onnx
 gait:
   period: 0.7
   stance: {left_foot: [0.45, 0.05], right_foot: [0.95, 0.55]}
