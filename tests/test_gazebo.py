@@ -48,6 +48,18 @@ def test_a_process_that_hangs_is_an_error_and_is_killed(running, monkeypatch):
     assert child.poll() == -signal.SIGKILL
 
 
+def test_a_process_retires_once_its_last_world_is_closed(monkeypatch):
+    monkeypatch.setattr(process, "MOST_LOADS", 1)
+    robot = specimen("pendulum")
+    with start(installed("gazebo"), robot, oracles.aloft(robot)) as outer:
+        with start(installed("gazebo"), robot, oracles.aloft(robot)) as inner:
+            outer.step(command(robot))
+            inner.step(command(robot))
+        used = process.Process.shared()
+        outer.step(command(robot))
+    assert not used.is_alive
+
+
 def test_a_model_that_gazebo_loads_only_in_part_is_an_error(monkeypatch):
     monkeypatch.setattr(sdf, "hull_as_obj", lambda shape: "not a mesh")
     robot = specimen("crawler")

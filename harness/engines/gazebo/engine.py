@@ -19,7 +19,7 @@ class Gazebo(TorqueEngine):
     package = "gz-sim"
     install = "harness engines --install gazebo"
     batch_size = 4
-    step_cost = 20.0
+    step_cost = 30.0
     known_failures = {
         "diagonal_friction": "Friction is limited along each of the world's axes, so it is 41% more between them.",
         "spinning_friction": "Friction against spinning (`condim` over 3).",

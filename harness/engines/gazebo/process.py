@@ -18,6 +18,8 @@ SERVER = Path(__file__).with_name("server")
 START_SECONDS, LOAD_SECONDS, STEP_SECONDS = 60.0, 20.0, 5.0
 """How long an answer may take before the process counts as hung."""
 MOST_QUOTED = 600
+MOST_LOADS = 32
+"""Gazebo keeps several megabytes of each world that it has loaded, so a process retires after this many."""
 
 
 class Process:
@@ -27,6 +29,8 @@ class Process:
         self._socket, theirs = socket.socketpair()
         self._stream = self._socket.makefile("rwb")
         self._log = TemporaryFile(buffering=0)  # noqa: SIM115
+        self._loaded: set[int] = set()
+        self._loads = 0
         with theirs:
             self.child = subprocess.Popen(
                 [prefix() / "bin" / "python", "-B", "-s", script, str(theirs.fileno())],
@@ -66,6 +70,21 @@ class Process:
             self.stop()
             raise
 
+    def load(self, *arguments: object) -> int:
+        """Load a world, and return its key."""
+        self._loads += 1
+        self._loaded.add(self._loads)
+        self.call("load", self._loads, *arguments, seconds=LOAD_SECONDS)
+        return self._loads
+
+    def unload(self, key: int) -> None:
+        self._loaded.remove(key)
+        if self._loads >= MOST_LOADS and not self._loaded:
+            self.stop()
+        elif self.is_alive:
+            with suppress(SimulationError):  # the trial's results are in, and the next gets a new process
+                self.call("unload", key)
+
     @contextmanager
     def watching_the_log(self) -> Iterator[None]:
         """Gazebo logs what it could not load, and carries on without it."""
@@ -85,6 +104,7 @@ class Process:
         return SimulationError(f"{what}: {said}" if said else f"{what}.")
 
     def stop(self) -> None:
+        atexit.unregister(self.stop)
         self.child.kill()
         self.child.wait()
         self._socket.close()

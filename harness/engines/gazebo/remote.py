@@ -1,7 +1,7 @@
 """One trial, as a world in Gazebo's process."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from harness.engines.masks import Masks
 from harness.engines.scratch import scratch_folder
 from harness.engines.simulation import Simulation
 from harness.engines.world import World
-from harness.errors import SimulationError
 from harness.frames import Array
 from harness.robot import Robot, State
 from harness.robot.inertia import inertial_frames
@@ -61,12 +60,11 @@ class RemoteWorld(Simulation):
         """The drive and the base's velocity are sent only when they are new."""
         assert self._process
         drive = vars(self.drive) if self.drive is not self._sent else None
-        twist = (
-            frames.rotate_inverse(self._now[3:7], self._now[7:13].reshape(2, 3)).tolist() if self._is_pushed else None
-        )
+        velocities = self._now[7:13].reshape(2, 3)
+        twist = frames.rotate_inverse(self._now[3:7], velocities).tolist() if self._is_pushed else None
         seconds = LOAD_SECONDS if self._sent is None else None
         self._sent, self._is_pushed = self.drive, False
-        return self._process.call("advance", id(self), bias.tolist(), drive, twist, seconds=seconds)
+        return self._process.call("advance", self._key, bias.tolist(), drive, twist, seconds=seconds)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
@@ -76,22 +74,17 @@ class RemoteWorld(Simulation):
         with scratch_folder() as folder, process.watching_the_log():
             sdf = Sdf(self.robot, self.physics, self.world, self._masks, folder)
             file = str(sdf.write(self.links, self._emulated.inertias, base))
-            centres, responses = (
-                terrain_centres(self.world).tolist(),
-                (self._emulated.response, self._emulated.true_response),
-            )
-            process.call(
-                "load", id(self), file, self.physics.dt, self._now[13:], centres, responses, seconds=LOAD_SECONDS
-            )
+            centres = terrain_centres(self.world).tolist()
+            responses = self._emulated.response, self._emulated.true_response
+            self._key = process.load(file, self.physics.dt, self._now[13:], centres, responses)
             self._process = process
             yield
 
     def link_poses(self) -> tuple[Array, Array]:
-        poses = np.array(self._process.call("link_poses", id(self))) if self._process else self._start_poses
+        poses = np.array(self._process.call("link_poses", self._key)) if self._process else self._start_poses
         return poses[:, :3], poses[:, 3:]
 
     def close(self) -> None:
         process, self._process = self._process, None
-        if process and process.is_alive:
-            with suppress(SimulationError):  # the trial's results are in, and the next gets a new process
-                process.call("unload", id(self))
+        if process:
+            process.unload(self._key)

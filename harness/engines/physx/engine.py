@@ -13,8 +13,8 @@ MASK_BITS = 32
 class PhysX(TorqueEngine):
     package = "sapien"
     install = "pip install 'legged-harness[physx]'"
-    batch_size = 32
-    step_cost = 3.0
+    batch_size = 16
+    step_cost = 5.0
     most_links = 64
     known_failures = {
         "implicit_pd": "With `pd: implicit`, PhysX's own drive acts in four substeps, as it does in Isaac."

@@ -13,7 +13,7 @@ from harness.robot import Robot
 class PyBullet(TorqueEngine):
     package = "pybullet"
     batch_size = 4
-    step_cost = 12.0
+    step_cost = 15.0
     most_links = 127
 
     @classmethod
