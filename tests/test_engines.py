@@ -41,6 +41,16 @@ def test_walks_within_15_percent_of_mujocos_speed(engine, name, request):
 
 
 @pytest.mark.parametrize("engine", ["pybullet", *NEW])
+def test_the_spin_kick_is_tracked_up_to_its_landing(engine, bundle):
+    """Its poses are far from the first, and its gains are implicit. docs/engines.md has what comes after."""
+    installed(engine)
+    subject = bundle("mjlab_g1_spinkick")
+    (trace,) = simulate(subject, engine, Scenario(Walk(0), seconds=1.5).trials(1))
+    assert not trace.ended_early
+    assert np.abs(trace.joint_pos - trace.reference_joint_pos).mean() < 0.15
+
+
+@pytest.mark.parametrize("engine", ["pybullet", *NEW])
 def test_a1_climbs_stairs(engine, bundle):
     installed(engine)
     trials = Scenario(Walk(0.6), seconds=3.5, terrain=terrains.stairs(0.08, count=2, start=0.5)).trials(1)

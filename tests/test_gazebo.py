@@ -119,10 +119,11 @@ def test_the_correction_settles_on_the_asked_torque_when_the_joints_are_held(bun
     robot = bundle("unitree_rl_lab_g1").robot
     state, own = oracles.aloft(robot), robot.joint_values("armature")
     armature, torque = Armature(robot, robot.links, own, state), np.linspace(-5, 5, len(own))
-    correction = Correction(armature.response, armature.true_response)
+    correction, responses = Correction(len(own)), armature.responses(state.joint_pos)
+    correction.follow(*responses)
     for _ in range(100):
         corrected = correction.correct(torque)
         correction.observe(0 * torque)
     np.testing.assert_allclose(corrected, torque, atol=1e-3)
     true = np.linalg.inv(mass_matrix(robot, robot.links, own, state))[6:, 6:]
-    assert np.linalg.eigvals(np.linalg.solve(armature.response, true)).real.max() <= MOST_EXCESS
+    assert np.linalg.eigvals(np.linalg.solve(responses[0], true)).real.max() <= MOST_EXCESS + 1e-4

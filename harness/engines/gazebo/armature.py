@@ -9,12 +9,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from harness import frames
+from harness.engines.gazebo.response import Response
 from harness.frames import Array
 from harness.robot import Link, Robot, State
 from harness.robot.inertia import jacobians, mass_matrix
 
 MOST_EXCESS = 1.6
-"""No motion may meet more than this many times its true inertia. At 2 the correction would be unstable."""
+"""No motion may meet more than this many times its true inertia. The correction cannot undo twice as much."""
 
 
 class Armature:
@@ -30,19 +31,22 @@ class Armature:
         added = spins @ tensors @ spins.swapaxes(1, 2)
         if fixed_base:
             true, bare, added = true[6:, 6:], bare[6:, 6:], added[:, 6:, 6:]
-        shares, joints = _shares(bare, added, true), slice(-len(armature), None)
+        shares = _shares(bare, added, true)
         self.inertias = [np.diag(link.inertia) for link in links]
         """Each link's tensor in its inertial frame."""
         for joint, share, tensor in zip(robot.joints, shares, tensors, strict=True):
             self.inertias[joint.link] += share * tensor
-        self.response: Array = np.linalg.inv(bare + np.tensordot(shares, added, 1))[joints, joints]
-        """The joints' accelerations in Gazebo for unit torques."""
-        self.true_response: Array = np.linalg.inv(true)[joints, joints]
+        self._emulated = Response(robot, links, self.inertias, 0 * armature, fixed_base)
+        self._true = Response(robot, links, [np.diag(link.inertia) for link in links], armature, fixed_base)
 
-    @property
-    def error(self) -> float:
+    def responses(self, joint_pos: Array) -> tuple[Array, Array]:
+        """The joints' accelerations for unit torques: in Gazebo, and in the real robot."""
+        return self._emulated(joint_pos), self._true(joint_pos)
+
+    def error(self, joint_pos: Array) -> float:
         """The relative RMS error of the joints' accelerations under torques that the correction did not foresee."""
-        return float(np.linalg.norm(self.response - self.true_response) / np.linalg.norm(self.true_response))
+        emulated, true = self.responses(joint_pos)
+        return float(np.linalg.norm(emulated - true) / np.linalg.norm(true))
 
 
 def _about_axis(robot: Robot, index: int) -> Array:

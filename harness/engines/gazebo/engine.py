@@ -36,7 +36,8 @@ class Gazebo(TorqueEngine):
     @classmethod
     def not_honoured(cls, robot: Robot) -> list[str]:
         masks, armature = collision_masks(robot, MASK_BITS), robot.joint_values("armature")
-        error = Armature(robot, robot.links, armature, at_rest(np.zeros(len(armature)))).error
+        pose = at_rest(np.zeros(len(armature)))
+        error = Armature(robot, robot.links, armature, pose).error(pose.joint_pos)
         has_meshes = any(shape.kind in ("mesh", "ellipsoid") for shape in masks.shapes)
         gaps = {
             f"Armature: in the step of an impact, joint accelerations are off by {error:.0%}.": armature.any(),

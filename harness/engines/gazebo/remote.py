@@ -21,8 +21,8 @@ from harness.robot import Robot, State
 from harness.robot.inertia import inertial_frames
 from harness.robot.kinematics import Motion, at_rest
 
-MOST_STEPS = 50
-"""In one request, so that a slow answer means a hang."""
+MOST_STEPS = 20
+"""In one request, so that a slow answer means a hang, and the armature's correction keeps up with the pose."""
 
 
 class RemoteWorld(Simulation):
@@ -55,6 +55,9 @@ class RemoteWorld(Simulation):
             for (step, link), force in forces.items():
                 contact_force[first + step, link] = force
             self._now = after[part][-1].copy()
+            if np.isnan(self._now).any():
+                after[first:] = np.nan
+                return
 
     def _call(self, bias: Array) -> Any:
         """The drive and the base's velocity are sent only when they are new."""
@@ -62,9 +65,10 @@ class RemoteWorld(Simulation):
         drive = vars(self.drive) if self.drive is not self._sent else None
         velocities = self._now[7:13].reshape(2, 3)
         twist = frames.rotate_inverse(self._now[3:7], velocities).tolist() if self._is_pushed else None
+        responses = self._emulated.responses(self._now[13 : -bias.shape[1]])
         seconds = LOAD_SECONDS if self._sent is None else None
         self._sent, self._is_pushed = self.drive, False
-        return self._process.call("advance", self._key, bias.tolist(), drive, twist, seconds=seconds)
+        return self._process.call("advance", self._key, bias.tolist(), responses, drive, twist, seconds=seconds)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
@@ -75,8 +79,7 @@ class RemoteWorld(Simulation):
             sdf = Sdf(self.robot, self.physics, self.world, self._masks, folder)
             file = str(sdf.write(self.links, self._emulated.inertias, base))
             centres = terrain_centres(self.world).tolist()
-            responses = self._emulated.response, self._emulated.true_response
-            self._key = process.load(file, self.physics.dt, self._now[13:], centres, responses)
+            self._key = process.load(file, self.physics.dt, self._now[13:], centres)
             self._process = process
             yield
 

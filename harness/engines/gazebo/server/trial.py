@@ -17,10 +17,8 @@ MICROSECOND, STILL = timedelta(microseconds=1), (0.0, 0.0, 0.0)
 class Trial:
     """Links are `link<i>` and joints `joint<i>` in the model `robot`; the model `terrain` has one link."""
 
-    def __init__(
-        self, file: str, dt: float, joints: Array, centres: list[Numbers], responses: tuple[Array, Array]
-    ) -> None:
-        self._dt, self._centres, self._correction = dt, centres, Correction(*responses)
+    def __init__(self, file: str, dt: float, joints: Array, centres: list[Numbers]) -> None:
+        self._dt, self._centres, self._correction = dt, centres, Correction(len(joints) // 2)
         self._position, self._speed = joints.reshape(2, -1)
         self._drive, self._is_lost = Drive.__new__(Drive), False
         self._ecm: Any = None
@@ -45,10 +43,11 @@ class Trial:
             joint.reset_velocity(ecm, [speed])
 
     def advance(
-        self, bias: list[Numbers], drive: dict[str, Any] | None, twist: list[Numbers] | None
+        self, bias: list[Numbers], responses: list[Array], drive: dict[str, Any] | None, twist: list[Numbers] | None
     ) -> tuple[Array, Array]:
         """`drive` is a new drive's attributes, and `twist` the base's new velocities in its own frame."""
         vars(self._drive).update(drive or {})
+        self._correction.follow(*responses)
         self._bias, self._twist = np.array(bias), twist
         self._motor = np.zeros_like(self._bias)
         self._after = np.full((len(bias), 13 + 2 * len(self._speed)), np.nan)
