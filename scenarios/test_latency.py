@@ -12,28 +12,19 @@ RESPONSE = Limit("response_time", warn=1.0, fail=2.5, why="A walker changes spee
 OFF_COURSE = Limit("late_velocity_error", warn=0.15, fail=0.3, why="Upright is not enough: it must still be steerable.")
 
 
+def within_budget(timing, budget, period):
+    typical = [timing.percentile(percent) <= budget.times(period) for percent in (50, 99)]
+    return all([*typical, timing.percentile(100) <= DEADLINE.times(period)])
+
+
 def test_infers_within_its_budget(latency):
     """The network's own time, on this machine."""
-    inference, period = latency.inference, latency.period
-    assert all(
-        [
-            inference.percentile(50) <= INFERENCE.times(period),
-            inference.percentile(99) <= INFERENCE.times(period),
-            inference.percentile(100) <= DEADLINE.times(period),
-        ]
-    )
+    assert within_budget(latency.inference, INFERENCE, latency.period)
 
 
 def test_steps_within_its_budget(latency):
     """Observation, network and action together, on this machine."""
-    step, period = latency.step, latency.period
-    assert all(
-        [
-            step.percentile(50) <= STEP.times(period),
-            step.percentile(99) <= STEP.times(period),
-            step.percentile(100) <= DEADLINE.times(period),
-        ]
-    )
+    assert within_budget(latency.step, STEP, latency.period)
 
 
 @pytest.mark.extended
