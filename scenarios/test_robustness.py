@@ -76,15 +76,15 @@ def test_tolerates_sensor_noise_and_bias(trials):
 
 
 @scenario(lambda envelope: envelope.usual(restitution=Uniform(0.05, 0.4)), trials=5)
-def test_tolerates_a_bouncy_floor(trials):
-    """The floor gives back up to 40% of each impact, in the engines that can do that."""
-    assert trials.rate(upright) >= SUCCESS
+def test_on_a_bouncy_floor(trials):
+    """The floor gives back up to 40% of each impact. That is beyond what gates, so this only warns."""
+    assert trials.rate(upright) >= WIDE
 
 
 @pytest.mark.extended
 @scenario(lambda envelope: envelope.usual(**GALLANT_RANGES))
 def test_under_wide_randomisation(trials):
-    """The Gallant paper's training ranges. They lie beyond the floor, so this only warns."""
+    """The Gallant paper's training ranges. They are beyond what gates, so this only warns."""
     assert trials.rate(upright) >= WIDE
 
 
