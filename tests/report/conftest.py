@@ -12,6 +12,7 @@ from harness.cli import main
 from harness.resources import DEMO_POLICY, built_in_robots
 
 JOINT = "<i>$^$_knee"
+CONTRACT = DEMO_POLICY.with_suffix(".yaml").read_text().replace("companion:", "# companion:")
 SUITE = """
 from harness.metrics import arrived, peak_tilt, upright
 from harness.suite import Box, Follow, Limit, Push, Scenario, Stand, Terrain, Uniform, Walk, scenario
@@ -77,13 +78,13 @@ def gate(project, name, contract, *options):
 @pytest.fixture(scope="session")
 def run(project):
     """The walker in two engines. It fails `test_takes_a_blow` alone."""
-    return gate(project, "<script>alert(1)", DEMO_POLICY.with_suffix(".yaml").read_text())
+    return gate(project, "<script>alert(1)", CONTRACT)
 
 
 @pytest.fixture(scope="session")
 def limp_run(project, run):
     """The same with no stiffness in the joints, against that baseline."""
-    (project / "base.yaml").write_text(DEMO_POLICY.with_suffix(".yaml").read_text().replace("left_knee", JOINT))
+    (project / "base.yaml").write_text(CONTRACT.replace("left_knee", JOINT))
     return gate(project, "limp", "extends: base.yaml\nkp: 1\n", "--engine=mujoco", f"--harness-baseline={run}")
 
 
