@@ -110,4 +110,6 @@ def test_a_comparison_shows_the_policies_side_by_side(visit, run, limp_run, tmp_
     assert main(["compare", str(run), str(limp_run), f"--html={tmp_path / 'both.html'}"]) == 1
     page = visit(tmp_path / "both.html")
     assert page.locator("h1").inner_text() == "FAIL: worse than the baseline"
+    regression = page.locator("optgroup[label=Worse] option", has_text="Walks").get_attribute("value")
+    page.locator("select:has(optgroup)").select_option(regression)
     assert page.locator(".stage .series").all_inner_texts() == ["limp.onnx: fell", "<script>alert(1).onnx"]
