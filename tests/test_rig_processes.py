@@ -15,13 +15,13 @@ from rigs import LEGS
 from toys import write_policy
 
 from harness import load_run, load_subject
+from harness.cli import main
 from harness.errors import SimulationError
 from harness.execution.rig import open_rig, program, read_rig
-from harness.scenario import Scenario, Stand
-from harness.cli import main
 from harness.hardware.shared_memory.messages import COMMAND
 from harness.hardware.shared_memory.segment import Segment
 from harness.resources import SUITE
+from harness.scenario import Scenario, Stand
 from harness.trace import Ending, read_trace
 
 PATIENT = {"state_timeout": 10, "command_timeout": 10, "sensor_timeout": 10}
