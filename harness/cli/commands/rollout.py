@@ -1,4 +1,6 @@
 import sys
+from contextlib import nullcontext
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -8,6 +10,8 @@ from harness.errors import SetupError
 
 if TYPE_CHECKING:
     from harness.trace import Trace
+
+WORTH_A_POOL = 16
 
 
 def command(
@@ -24,24 +28,28 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Run one velocity command in one engine."""
-    from harness.analysis.lint import lint
-    from harness.execution.runner import stream_trials
-    from harness.rollout import load_subject
-    from harness.scenario import Scenario, Walk
+    from harness.execution.pool import Pool
 
-    scenario = Scenario(Walk(*_parse(velocity)), seconds=seconds)
-    subject = load_subject(policy, contract, robot)
-    for warning in lint(subject):
-        print(f"note: {warning}", file=sys.stderr)
-    summaries, first = [], None
-    for trace in stream_trials(subject, scenario.trials(trials, seed), engine, jobs):
-        first = trace if first is None else first
-        summaries.append(_summarise(trace))
+    walk = _parse(velocity)
+    # Workers start first, so that they import the engines while this process loads the robot.
+    with Pool(jobs) if trials >= WORTH_A_POOL else nullcontext(jobs) as workers:
+        from harness.analysis.lint import lint
+        from harness.execution.runner import stream_trials
+        from harness.rollout import load_subject
+        from harness.scenario import Scenario, Walk
+
+        scenario = Scenario(Walk(*walk), seconds=seconds)
+        subject = load_subject(policy, contract, robot)
+        for warning in lint(subject):
+            print(f"note: {warning}", file=sys.stderr)
+        traces = stream_trials(subject, scenario.trials(trials, seed), engine, workers)
+        first = next(traces)
+        summaries = [_summarise(trace) for trace in chain([first], traces)]
     if as_json:
         options.print_json({"engine": engine, "trials": summaries})
     else:
         _print_table(summaries)
-    if view and first is not None:
+    if view:
         from harness.report.viewer import view_trace
 
         view_trace(subject.robot, first)
