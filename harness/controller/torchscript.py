@@ -69,7 +69,7 @@ class _Module:
             raise SetupError("TorchScript needs torch: pip install 'legged-harness[torch]'.") from None
         try:
             with warnings.catch_warnings(action="ignore"):  # torch deprecates the format
-                self._module = torch.jit.load(BytesIO(content), map_location="cpu").eval()  # type: ignore[no-untyped-call]
+                self._module = torch.jit.load(BytesIO(content), map_location="cpu").eval()  # type: ignore[no-untyped-call, unused-ignore]
         except (RuntimeError, ValueError):
             raise SetupError(
                 "not a whole TorchScript file. A training checkpoint must be exported first, to ONNX or TorchScript."
