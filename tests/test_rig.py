@@ -161,7 +161,9 @@ def test_the_simulator_can_freeze_a_sensor(table, memory, tmp_path, sensor, caus
 
 def test_a_line_delays_jitters_and_loses_in_order():
     line = Line(delay=0.02, jitter=0.01, loss=0.25, random=np.random.default_rng(0))
-    arrivals = [(sent, now) for now in range(4000) for sent in line.carry(now if now % 20 == 0 else None, now / 1000)]
+    arrivals = [
+        (sent, tick) for tick in range(4000) for sent in line.carry(tick if tick % 20 == 0 else None, tick / 1000)
+    ]
     sent, arrived_at = np.array(arrivals).T
     assert (len(sent) / 200, np.mean(arrived_at - sent)) == pytest.approx((0.75, 25.5), rel=0.1)
     assert (min(arrived_at - sent) >= 20, max(arrived_at - sent) <= 30) == (True, True)
