@@ -1,0 +1,39 @@
+format: 1
+robot: {file: biped.xml}
+control_hz: 100.0
+physics_dt: 0.001
+joints: [left_hip_pitch, left_hip_roll, left_hip_yaw, left_knee, left_ankle_pitch, left_ankle_roll, right_hip_pitch,
+  right_hip_roll, right_hip_yaw, right_knee, right_ankle_pitch, right_ankle_roll]
+default_pose: {'*': 0.0, '*_pitch': -0.25, '*_knee': 0.5}
+kp: {'*_hip_*': 120.0, '*_hip_yaw': 80.0, '*_knee': 150.0, '*_ankle_pitch': 60.0, '*_ankle_roll': 40.0}
+kd: {'*_hip_*': 4.0, '*_hip_yaw': 2.5, '*_knee': 5.0, '*_ankle_pitch': 2.5, '*_ankle_roll': 1.5}
+rated_torque: {'*_hip_*': 36.0, '*_hip_yaw': 24.0, '*_knee': 48.0, '*_ankle_pitch': 24.0, '*_ankle_roll': 12.0}
+observation:
+  terms:
+  - {term: clock, period: 0.7}
+  - term: command
+    scale: [2.0, 3.0, 2.0]
+  - {term: joint_position, scale: 2.0}
+  - {term: joint_velocity, scale: 0.1}
+  - {term: last_action, scale: 0.4}
+  - {term: angular_velocity, scale: 0.5}
+  - term: euler_angles
+    scale: [4.0, 4.0, 0.0]
+action: {scale: 0.25}
+commands:
+  vx: [-0.4, 0.8]
+  vy: [-0.3, 0.3]
+  yaw_rate: [-0.8, 0.8]
+claims:
+  friction: [0.4, 1.2]
+  push: 0.4
+  payload: 3.0
+  delay: 0.02
+  sensor_noise: 1.0
+gait:
+  period: 0.7
+  stance:
+    left_foot: [0.45, 0.05]
+    right_foot: [0.95, 0.55]
+companion: stander.onnx
+weights: ebc83e58ebeb63a6738e20933f4fc80cbdc1baafee1dfe1d3c639cd67a6b8e67

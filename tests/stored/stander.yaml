@@ -1,0 +1,38 @@
+# The reference standing policy. It takes no command.
+robot: biped.xml
+control_hz: 100
+physics_dt: 0.001
+pd: explicit
+
+joints:  # in the order of the actions
+  - left_hip_pitch
+  - left_hip_roll
+  - left_hip_yaw
+  - left_knee
+  - left_ankle_pitch
+  - left_ankle_roll
+  - right_hip_pitch
+  - right_hip_roll
+  - right_hip_yaw
+  - right_knee
+  - right_ankle_pitch
+  - right_ankle_roll
+default_pose: {"*": 0, "*_pitch": -0.25, "*_knee": 0.5}
+kp: {"*_hip_*": 120, "*_hip_yaw": 80, "*_knee": 150, "*_ankle_pitch": 60, "*_ankle_roll": 40}
+kd: {"*_hip_*": 4, "*_hip_yaw": 2.5, "*_knee": 5, "*_ankle_pitch": 2.5, "*_ankle_roll": 1.5}
+rated_torque: {"*_hip_*": 36, "*_hip_yaw": 24, "*_knee": 48, "*_ankle_pitch": 24, "*_ankle_roll": 12}  # 40% of the peak
+
+observation:
+  terms:
+    - {term: clock, period: 0.7}  # paces the steps that catch a hard push
+    - {term: constant, value: [0, 0, 0]}  # where the walker, which it was trained from, has its command
+    - {term: joint_position, scale: 2}
+    - {term: joint_velocity, scale: 0.1}
+    - {term: last_action, scale: 0.4}
+    - {term: angular_velocity, scale: 0.5}
+    - {term: euler_angles, scale: [4, 4, 0]}  # blind to yaw, so it acts alike at any heading
+
+action: {scale: 0.25}
+
+commands: {vx: 0, vy: 0, yaw_rate: 0}
+claims: {friction: [0.4, 1.2], push: 0.4, payload: 3, delay: 0.02, sensor_noise: 1}
