@@ -34,7 +34,7 @@ class Operator:
         for index, trial in enumerate(trials):
             if isinstance(trial.task, Walk):
                 self._planned[index] = trial.task.vx, trial.task.vy, trial.task.yaw_rate
-            else:
+            elif isinstance(trial.task, Follow):
                 self._followers[index] = _Follower(trial.task, claimed)
             for event in sorted(trial.events, key=lambda event: event.at):
                 if isinstance(event, Command):

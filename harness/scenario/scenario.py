@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields, is_dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from typing import Any
 from zlib import crc32
@@ -12,8 +12,10 @@ import numpy as np
 
 from harness.errors import SetupError, unknown
 from harness.scenario.events import Command, Push, Switch
-from harness.scenario.tasks import Follow, Track, Walk
+from harness.scenario.sight import FULL_SIGHT, Sight
+from harness.scenario.tasks import Follow, Reach, Task, Track, Walk
 from harness.scenario.terrain import FLAT, Terrain
+from harness.scenario.tiles import Tile
 from harness.scenario.variations import Uniform, Value, Variations, check_range
 
 MAX_SECONDS = 3600
@@ -24,15 +26,21 @@ class Trial:
     """A scenario with every random value drawn. It alone decides what an engine is asked to do."""
 
     scenario: str
-    """The digest of the scenario that it was drawn from."""
+    """The digest of the scenario that it was drawn from, whatever its sight."""
     seed: int
     index: int
-    task: Walk | Track | Follow
+    task: Walk | Track | Follow | Reach
     seconds: float
     terrain: Terrain
     events: tuple[Push[float] | Command[float] | Switch[float], ...]
     variations: Variations[float]
     step_divisor: int
+    sight: Sight = FULL_SIGHT
+
+    @property
+    def goal(self) -> tuple[float, float]:
+        """Where a policy that takes a goal is sent. With any other task than `Reach`, that is where it starts."""
+        return getattr(self.task, "goal", (0.0, 0.0))
 
     def random(self, purpose: str) -> np.random.Generator:
         """This trial's own stream of numbers for one purpose, such as sensor noise."""
@@ -43,54 +51,69 @@ class Trial:
 class Scenario:
     """A task for some seconds, on a terrain, with events. Other keywords are `Variations`."""
 
-    task: Walk | Follow
+    task: Task
     seconds: float
-    terrain: Terrain
+    terrain: Terrain | Tile
     events: tuple[Push[Value] | Command[Value] | Switch[Value], ...]
     variations: Variations[Value]
     step_divisor: int
     """Run the physics at this fraction of the contract's step: 2 halves it."""
+    sight: Sight
 
     def __init__(
         self,
-        task: Walk | Follow,
+        task: Task,
         *,
         seconds: float = 8.0,
-        terrain: Terrain = FLAT,
+        terrain: Terrain | Tile = FLAT,
         events: Iterable[Push[Value] | Command[Value] | Switch[Value]] = (),
         step_divisor: int = 1,
+        sight: Sight = FULL_SIGHT,
         **variations: Value,
     ) -> None:
-        if not isinstance(task, Walk | Follow):
-            raise SetupError(f"a task is Walk(...), Stand() or Follow(...), not {task!r}.")
+        if not isinstance(task, Task):
+            raise SetupError(f"a task is Walk(...), Stand(), Follow(...) or Reach(), not {task!r}.")
+        if not isinstance(terrain, Terrain | Tile):
+            raise SetupError(f"a terrain is a Terrain, or a Tile such as Tile('forest', 0.5), not {terrain!r:.200}.")
         known = [field.name for field in fields(Variations)]
         for name in variations.keys() - known:
             raise SetupError(unknown("variation", name, known))
         check_range("seconds", seconds, 0.01, MAX_SECONDS)
         check_range("step_divisor", step_divisor, 1, 100)
         vars(self).update(task=task, seconds=seconds, terrain=terrain, events=tuple(events))
-        vars(self).update(variations=Variations(**variations), step_divisor=step_divisor)
+        vars(self).update(variations=Variations(**variations), step_divisor=step_divisor, sight=sight)
         for event in self.events:
             check_range(f"the time of {event}", event.at, 0, seconds - 1e-6)
-            if isinstance(event, Command) and isinstance(task, Follow):
-                raise SetupError("the path follower gives the commands, so Follow takes no Command event.")
+            if isinstance(event, Command) and not isinstance(task, Walk):
+                raise SetupError(f"the operator gives the commands, so {type(task).__name__} takes no Command event.")
 
     @cached_property
     def digest(self) -> str:
         """Equal for equal scenarios, on any machine."""
+        return self._digest(self.sight)
+
+    @cached_property
+    def _source(self) -> str:
+        """What its trials are drawn by. It ignores the sight, so that an ablation repeats the same trials."""
+        return self.digest if self.sight == FULL_SIGHT else self._digest(FULL_SIGHT)
+
+    def _digest(self, sight: Sight) -> str:
         rounded = json.loads(
             json.dumps(asdict(self)), parse_int=float, parse_float=lambda text: round(float(text), 9) + 0.0
         )
         # Defaults are left out, so that a new kind of variation changes no digest.
         rounded["variations"] = {name: rounded["variations"][name] for name in self.variations.stated()}
+        if sight == FULL_SIGHT:
+            del rounded["sight"]
         return sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:12]
 
     def trial(self, index: int, seed: int = 0) -> Trial:
         """Draw one trial. Its values depend only on the seed, the scenario and the index."""
+        stream = partial(_stream, seed, self._source, index)
 
         def drawn(value: Any, purpose: str) -> Any:
             if isinstance(value, Uniform):
-                return float(_stream(seed, self.digest, index, purpose).uniform(value.low, value.high))
+                return float(stream(purpose).uniform(value.low, value.high))
             if isinstance(value, tuple):
                 return tuple(drawn(item, f"{purpose}.{i}") for i, item in enumerate(value))
             if is_dataclass(value) and not isinstance(value, type):
@@ -99,16 +122,13 @@ class Scenario:
             return value
 
         events, variations = drawn(self.events, "events"), drawn(self.variations, "variations")
+        task, terrain = self.task, self.terrain
+        if isinstance(task, Reach):
+            task = task.draw(stream("goal"), terrain.pit if isinstance(terrain, Tile) else None)
+        if isinstance(terrain, Tile):
+            terrain = terrain.draw(stream("terrain"))
         return Trial(
-            self.digest,
-            seed,
-            index,
-            self.task,
-            self.seconds,
-            self.terrain,
-            events,
-            variations,
-            self.step_divisor,
+            self._source, seed, index, task, self.seconds, terrain, events, variations, self.step_divisor, self.sight
         )
 
     def describe(self) -> dict[str, str]:
@@ -116,6 +136,7 @@ class Scenario:
         parts: dict[str, object] = {"task": self.task, "seconds": self.seconds, "events": list(self.events) or None}
         parts |= {
             "terrain": self.terrain.describe(),
+            "sight": self.sight.describe(),
             "step_divisor": self.step_divisor if self.step_divisor > 1 else None,
         }
         return {key: str(value) for key, value in (parts | self.variations.stated()).items() if value is not None}

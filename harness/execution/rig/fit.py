@@ -77,7 +77,7 @@ def cannot_run(rig: Rig, scenario: Scenario) -> str | None:
     if Switch in events or scenario.step_divisor > 1:
         return "a rig cannot switch policies or change the physics step"
     if not rig.program:
-        if Push in events or scenario.terrain.shapes:
+        if Push in events or scenario.trial(0).terrain.shapes:
             return "a rig cannot push the robot or lay terrain"
         return f"a rig cannot vary {', '.join(varied)}" if scenario.variations != Variations() else None
     if refused := [name for name in varied if name in OF_THE_CONTROLLER]:
