@@ -1,5 +1,7 @@
 """Load a robot from the file that its vendor ships."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -60,20 +62,33 @@ def load_robot(source: RobotSpec | Path | str) -> Robot:
     if stated.file is None:
         raise SetupError("no robot was given. Pass --robot FILE (MJCF or URDF), or set `robot` in the contract.")
     content = read_bytes(stated.file, "robot file", MAX_ROBOT_BYTES)
-    with naming(stated.file):
+    with compiling(stated.file):
+        return _load(content, stated.file.resolve(), stated)
+
+
+@contextmanager
+def compiling(file: Path) -> Iterator[None]:
+    """Name the file in whatever goes wrong with it."""
+    with naming(file):
         try:
-            return _load(content, stated.file.resolve(), stated)
+            yield
         except (ValueError, ElementTree.ParseError, mujoco.FatalError) as error:
             raise SetupError(f"the robot does not compile: {' '.join(str(error).split())}") from None
 
 
-def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
+def read_spec(content: bytes, path: Path) -> tuple[mujoco.MjSpec, ElementTree.Element | None, list[str]]:
+    """The file's model with every part named, its root if it is a URDF, and notes on what was mended."""
     root, notes = urdf.parse(content), []
     if root is not None and (mended := urdf.mend_inertias(root)):
         notes.append(f"No body can have the inertia stated for {', '.join(mended)}; the nearest possible is used.")
     spec = _read_mjcf(content, path) if root is None else urdf.read_urdf(root, path.parent)
     spec.compiler.fusestatic = spec.compiler.discardvisual = False
     scene.name_everything(spec)
+    return spec, root, notes
+
+
+def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
+    spec, root, notes = read_spec(content, path)
     base = scene.find_base(spec, stated.base)
     imu = stated.imu or scene.find_imu(spec, base)
     if props := scene.clear_scene(spec, base):
