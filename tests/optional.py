@@ -1,4 +1,5 @@
 import os
+from importlib import import_module
 
 import pytest
 
@@ -12,3 +13,8 @@ def installed(name):
         return ENGINES[name]
     except SetupError as missing:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+
+
+def imported(name):
+    """A module of an extra. CI must have them all."""
+    return import_module(name) if os.environ.get("CI") else pytest.importorskip(name)

@@ -14,6 +14,9 @@ Contract = Annotated[
 Robot = Annotated[str | None, Option("--robot", metavar="FILE|NAME", help="The robot, if the contract names none.")]
 Engine = Annotated[str, Option("--engine", metavar="NAME", help="The physics engine.")]
 Jobs = Annotated[int | None, Option("--jobs", min=1, max=1024, help="Worker processes; by default one for each core.")]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers then run the trials.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
 
 

@@ -24,6 +24,7 @@ FLAGS = {
     "trials": ("--harness-trials", "N", "trials of each test, in place of the tier's number"),
     "seed": ("--harness-seed", "N", "the seed of every draw (default: 0)"),
     "jobs": ("--harness-jobs", "N", "worker processes (default: one for each core)"),
+    "scheduler": ("--harness-scheduler", "ADDRESS", "a Dask scheduler, whose workers then run the trials"),
     "report": ("--harness-report", "DIR", "the run folder (default: a new one under reports/)"),
     "baseline": ("--harness-baseline", "RUN|POLICY", "fail on a regression from this run or policy"),
     "settings": ("--harness-settings", "FILE", "limits and waivers (default: harness.yaml in the rootdir)"),
@@ -45,6 +46,7 @@ class Options:
     settings: Path | None
     rig: "Rig | None" = None
     arm: bool = False
+    scheduler: str | None = None
 
 
 OPTIONS = pytest.StashKey[Options]()
@@ -86,6 +88,8 @@ def read_options(config: pytest.Config) -> Options:
 
     if (tier := given("tier") or "quick") not in TIERS:
         raise pytest.UsageError(unknown("tier", tier, TIERS))
+    if given("scheduler") and config.getoption("dist", "no") != "no":
+        raise pytest.UsageError("--harness-scheduler spreads the trials itself, so it cannot be used with xdist's -n.")
     return Options(
         policy=path("policy"),
         contract=path("contract", may_be_a_name=True),
@@ -100,6 +104,7 @@ def read_options(config: pytest.Config) -> Options:
         settings=path("settings"),
         rig=_read_rig(config, path("rig")),
         arm=config.getoption("harness_arm"),
+        scheduler=given("scheduler") or None,
     )
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from harness.errors import SetupError
+from harness.execution.choice import executor_for
 from harness.execution.executor import Executor, Inline
 from harness.execution.pool import Pool
 from harness.plugin.fixtures import GATE
@@ -25,7 +26,7 @@ def open_gate(config: pytest.Config, options: Options, policy: Path) -> None:
     distributes = worker is None and config.getoption("dist", "no") != "no"
     if worker is None:
         check_config_file(config)
-    executor: Executor = Inline() if worker or distributes else Pool(options.jobs)
+    executor = Inline() if worker or distributes else _executor(options)
     config.add_cleanup(executor.close)
 
     # Imported only now, while the pool's workers are importing too.
@@ -68,6 +69,11 @@ def open_gate(config: pytest.Config, options: Options, policy: Path) -> None:
     if not distributes:
         config.stash[GATE] = Gate(config, options, subject, settings, folder, executor, baseline, rig)
         config.pluginmanager.register(config.stash[GATE])
+
+
+def _executor(options: Options) -> Executor:
+    """Even one worker is a process of its own, so that an engine's crash does not take the run with it."""
+    return executor_for(options.jobs, options.scheduler) if options.scheduler else Pool(options.jobs)
 
 
 def _baseline(config: pytest.Config, options: Options) -> "Run | None":

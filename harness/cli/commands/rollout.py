@@ -25,14 +25,15 @@ def command(
     seed: Annotated[int, Option(min=0, help="The seed of that noise.")] = 0,
     view: Annotated[bool, Option("--view", help="Watch trial 0 in MuJoCo's viewer.")] = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Run one velocity command in one engine."""
-    from harness.execution.pool import Pool
+    from harness.execution.choice import executor_for
 
     walk = _parse(velocity)
     # Workers start first, so that they import the engines while this process loads the robot.
-    with Pool(jobs) if trials >= WORTH_A_POOL else nullcontext(jobs) as workers:
+    with executor_for(jobs, scheduler) if scheduler or trials >= WORTH_A_POOL else nullcontext(jobs) as workers:
         from harness.analysis.lint import lint
         from harness.execution.runner import stream_trials
         from harness.rollout import load_subject
