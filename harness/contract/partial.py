@@ -13,7 +13,7 @@ Values = dict[str, Any]
 
 BLANK = "???"
 """How a draft marks what its user must fill in."""
-SECTIONS = ("robot", "observation", "action", "commands", "claims", "torque_speed", "verify")
+SECTIONS = ("robot", "observation", "sensors", "action", "commands", "claims", "navigation", "torque_speed", "verify")
 REQUIRED = {
     "control_hz": "control_hz: 50",
     "joints": "joints: [NAME, ...]",
@@ -120,6 +120,13 @@ class Partial:
             by_name = lower if isinstance(lower, dict) else {"*": lower}
             kept = [name for name in by_name if not any(fnmatchcase(str(name), str(new)) for new in upper)]
             return {name: by_name[name] for name in kept} | upper
+        if key == "sensors.lidars" and isinstance(lower, dict):
+            patched = {
+                name: self._patched(name, lower.get(name), new, source)
+                for name, new in upper.items()
+                if isinstance(new, dict)
+            }
+            return {name: lidar for name, lidar in (lower | upper | patched).items() if lidar is not None}
         return lower | upper if isinstance(lower, dict) else upper
 
 

@@ -4,15 +4,17 @@ import json
 from collections import Counter
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
+from harness.contract.sensors import Sensors
 from harness.contract.values import PerElement, PerJoint, Range, RangePerJoint
 from harness.files import Schema
 from harness.frames import Array
 from harness.robot import RobotSpec
+from harness.scenario.tiles import TileName
 
 FORMAT = 1
 ASSUMED = "assumed: "
@@ -191,6 +193,18 @@ class Claims(Schema):
     roughness: NonNegativeFloat | None = None
     step_height: NonNegativeFloat | None = None
     stair_height: NonNegativeFloat | None = None
+    terrains: dict[TileName, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
+    """Gallant's terrains on which it reaches the goal, each with a difficulty."""
+    symmetric: bool = False
+    """Whether it answers a mirrored situation with the mirrored action."""
+
+
+class Navigation(Schema):
+    """The goal task's rules, where they differ from the paper's. Each is a keyword of `Reach`."""
+
+    aside: float = Field(0.0, ge=0, le=4)
+    body_links: tuple[str, ...] | None = Field(None, min_length=1)
+    summed: bool = False
 
 
 class Gait(Schema):
@@ -222,6 +236,7 @@ class Contract(Schema):
     """What the joints had in training, for lint."""
     held_joints: dict[str, HeldJoint] = Field(default_factory=dict)
     observation: Observation
+    sensors: Sensors = Sensors()
     recurrent: dict[str, str] | None = None
     """Each state input, and the output that feeds it. Names like `h_in` and `h_out` pair by themselves."""
     initial_state: dict[str, tuple[float, ...]] = Field(default_factory=dict)
@@ -233,6 +248,7 @@ class Contract(Schema):
     action: Action
     commands: Commands = Commands()
     claims: Claims = Claims()
+    navigation: Navigation = Navigation()
     gait: Gait | None = None
     companion: Path | None = None
     """A standing policy that takes over at zero command. Its contract lies beside it."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag
+from pydantic import AfterValidator, BeforeValidator, Discriminator, NonNegativeFloat, Tag
 
 from harness.files import by_shape
 
@@ -15,6 +15,10 @@ def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
 
 def _symmetric(value: object) -> object:
     return (-value, value) if isinstance(value, int | float) else value
+
+
+def _exact(value: object) -> object:
+    return value if isinstance(value, list | tuple) else (value, value)
 
 
 Number = TypeVar("Number")
@@ -34,3 +38,5 @@ RangePerJoint = Annotated[
     Annotated[Range, Tag("<range>")] | Annotated[dict[str, Range], Tag("<mapping>")],
     Discriminator(lambda value: "<mapping>" if isinstance(value, dict) else "<range>"),
 ]
+Span = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], BeforeValidator(_exact), AfterValidator(_ordered)]
+"""`[lowest, highest]`, or one number for exactly that much."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from harness.contract import Contract, bind
+from harness.contract.sensors import Readings
 from harness.controller.clip import Clip, read_clip
 from harness.controller.loading import load_network
 from harness.controller.network import Network
@@ -55,7 +56,8 @@ class Controller:
         self._clip = _checked_clip(contract, network, robot)
         self._start = np.zeros((trials, 7))
         """The base's pose at each trial's first step, where its clip begins."""
-        sample = self._inputs(at_rest(np.tile(self.wiring.default_pose, (trials, 1))), np.zeros((trials, 3)))
+        self._blank = contract.sensors.blank(trials)
+        sample = self._inputs(at_rest(np.tile(self.wiring.default_pose, (trials, 1))), np.zeros((trials, 3)), None)
         self.encoder: tuple[Observer, WiredNetwork] | None = None
         if contract.encoder:
             encoder = encoder or load_network(contract.encoder.file)
@@ -77,6 +79,7 @@ class Controller:
                 recurrent=contract.recurrent,
                 initial_state=contract.initial_state,
                 frame_input=contract.motion.input if contract.motion else None,
+                sensors=contract.sensors,
             )
             if (gives := network.outputs[self.network.output].width) != len(contract.joints):
                 raise SetupError(
@@ -93,27 +96,33 @@ class Controller:
             observer.reset(trials)
             network.reset(trials)
 
-    def step(self, state: State, command: Array) -> Decision:
-        """Decide from a (trials, ...) state and a (trials, 3) command: `observe`, `infer`, then `decode`."""
-        observation = self.observe(state, command)
+    def step(self, state: State, command: Array, readings: Readings | None = None) -> Decision:
+        """Decide from a (trials, ...) state and a (trials, 3) command: `observe`, `infer`, then `decode`.
+
+        Without `readings`, the contract's sensors read zero, which serves only to probe the network.
+        """
+        observation = self.observe(state, command, readings)
         action = self.infer(observation)
         valid = np.asarray(np.isfinite(action).all(axis=1))
         usable = action if valid.all() else np.where(valid[:, None], action, 0)
         return Decision(observation, action, self.decode(usable), valid)
 
-    def observe(self, state: State, command: Array) -> Array:
+    def observe(self, state: State, command: Array, readings: Readings | None = None) -> Array:
         """Add a frame to the history, run the encoder if there is one, and return the observation."""
         if self._contract.commands.clamp:
             command = command.clip(*self._command_range)
-        self.inputs = self._inputs(state, command)
+        self.inputs = self._inputs(state, command, readings)
         if self.encoder:
             observer, network = self.encoder
             self.inputs = replace(self.inputs, encoded=network(observer(self.inputs), self._steps))
         return self.observer(self.inputs)
 
     def infer(self, observation: Array) -> Array:
-        """The network alone: the raw action for a (trials, width) observation. Recurrent state moves on."""
-        return self.network(observation, self._steps)
+        """The network alone: the raw action for a (trials, width) observation. Recurrent state moves on.
+
+        Inputs that take a sensor's reading directly get the one that `observe` was last given.
+        """
+        return self.network(observation, self._steps, self.inputs.readings)
 
     def decode(self, action: Array) -> Array:
         """End the control step: remember the action, and return the targets for all of the robot's joints."""
@@ -130,13 +139,15 @@ class Controller:
         target: Array = wiring.action_offset + wiring.action_scale * by_joint
         return target.clip(*wiring.target_range) if rule.clip_to_joint_range or rule.target_clip else target
 
-    def _inputs(self, state: State, command: Array) -> Inputs:
+    def _inputs(self, state: State, command: Array, readings: Readings | None) -> Inputs:
         time, reference = self._steps * self._contract.control_dt, None
         if self._clip:
             self._start = np.where(self._steps[:, None] == 0, state.qpos[:, :7], self._start)
             reference = self._clip.reference(self._clip.frame(self._steps), self._start)
-        actions = self._clipped, self._raw
-        return Inputs(self._robot, self.wiring, state, command, time, *actions, self._terrains, reference)
+        actions, seen = (self._clipped, self._raw), readings or self._blank
+        return Inputs(
+            self._robot, self.wiring, state, command, time, *actions, self._terrains, reference, readings=seen
+        )
 
 
 def _checked_clip(contract: Contract, network: Network, robot: Robot) -> Clip | None:

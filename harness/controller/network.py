@@ -70,7 +70,10 @@ class Network:
     def random_feeds(self, trials: int) -> dict[str, Array]:
         """Seeded values for every input, to probe the network with."""
         random = np.random.default_rng(0)
-        return {name: random.normal(size=(trials, port.width)) for name, port in self.inputs.items()}
+        feeds = {name: random.normal(size=(trials, port.width)) for name, port in self.inputs.items()}
+        return {
+            name: feed > 1.5 if self.inputs[name].dtype in ("bool", "uint8") else feed for name, feed in feeds.items()
+        }
 
     @lru_cache(maxsize=256)  # noqa: B019
     def batches(self, trials: int) -> bool:
@@ -98,7 +101,9 @@ class Network:
         return {name: port.unpack(values, trials) for (name, port), values in results}
 
     def _run_each(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
-        rows = [feeds[name].astype(port.dtype).reshape(-1, *port.shape) for name, port in self.inputs.items()]
+        rows = [
+            np.ascontiguousarray(feeds[name], port.dtype).reshape(-1, *port.shape) for name, port in self.inputs.items()
+        ]
         run = self._session.run
         calls = [run(None, dict(zip(self.inputs, trial, strict=True))) for trial in zip(*rows, strict=True)]
         results = zip(self.outputs, zip(*calls, strict=True), strict=True)

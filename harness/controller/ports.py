@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from harness.contract.sensors import Readings, Sensors
+from harness.controller.images import image_inputs
 from harness.controller.network import Network
 from harness.controller.observation import Observer
 from harness.errors import SetupError, unknown
@@ -25,11 +27,13 @@ class WiredNetwork:
         recurrent: Mapping[str, str] | None = None,
         initial_state: Mapping[str, Sequence[float]] | None = None,
         frame_input: str | None = None,
+        sensors: Sensors | None = None,
     ) -> None:
         """`source` is the file that describes the observation. `frame_input` takes the clip's frame."""
         self._network, self._frame_input = network, frame_input
         self.feedback = _feedback(network, recurrent)
-        self._slices = _slices(network, observer, source, {*self.feedback, frame_input})
+        self._images = image_inputs(network, sensors) if sensors else {}
+        self._slices = _slices(network, observer, source, {*self.feedback, *self._images, frame_input})
         self.observed = list(self._slices)
         """The inputs that take the observation."""
         self.output = _output(network, output, list(self.feedback.values()))
@@ -40,10 +44,12 @@ class WiredNetwork:
         for name, values in self._initial.items():
             self._memory[name][trials] = values
 
-    def __call__(self, observation: Array, steps: Array) -> Array:
+    def __call__(self, observation: Array, steps: Array, readings: Readings | None = None) -> Array:
         feeds = {name: observation[:, columns] for name, columns in self._slices.items()} | self._memory
         if self._frame_input:
             feeds[self._frame_input] = steps[:, None]
+        if readings:
+            feeds |= {name: readings[sensor] for name, sensor in self._images.items()}
         outputs = self._network(feeds)
         self._memory = {name: outputs[source].copy() for name, source in self.feedback.items()}
         return outputs[self.output]
@@ -78,7 +84,7 @@ def _slices(network: Network, observer: Observer, source: str, taken: set[str | 
         raise SetupError(
             f"cannot tell what goes to the inputs {', '.join(unnamed or free)}. Pair each state input with its output "
             f"({', '.join(network.outputs)}) as `recurrent: {{INPUT: OUTPUT}}`, and send terms to any other "
-            "with `input: NAME`."
+            "with `input: NAME`. A voxel grid or an image is described under `sensors`."
         )
     slices, start = {}, 0
     for stated, built in observer.input_widths.items():

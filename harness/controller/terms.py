@@ -1,7 +1,7 @@
 """Observation terms: functions from `Inputs`, and the options in the contract, to (trials, width) arrays."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -11,6 +11,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from harness import frames
 from harness.contract import Wiring
 from harness.contract.binding import joint_indices
+from harness.contract.sensors import Readings
 from harness.controller.clip import Reference
 from harness.errors import SetupError
 from harness.frames import Array
@@ -44,6 +45,8 @@ class Inputs:
     """The present frame of the clip that the policy tracks."""
     encoded: Array | None = None
     """The encoder's output."""
+    readings: Readings = field(default_factory=dict)
+    """Of the contract's `sensors`."""
 
     def motion(self, body: str) -> Motion:
         """The pose and velocity of a body or site, of `base` or of `imu`."""
@@ -155,6 +158,27 @@ def clock(
 def constant(inputs: Inputs, value: tuple[float, ...]) -> Array:
     """Fixed numbers, such as gait parameters or a height command."""
     return np.tile(value, (len(inputs.time), 1))
+
+
+@TERMS.add("countdown")
+def countdown(inputs: Inputs, seconds: PositiveFloat) -> Array:
+    """The seconds that have passed and those that remain. Both stop when the time is up."""
+    passed = np.minimum(inputs.time, seconds)
+    return np.column_stack([passed, seconds - passed])
+
+
+def _reading(name: str) -> Callable[[Inputs], Array]:
+    def read(inputs: Inputs) -> Array:
+        if name not in inputs.readings:
+            raise SetupError(f"it needs `{name}` under the contract's `sensors`.")
+        return inputs.readings[name]
+
+    read.__doc__ = f"What `sensors.{name}` gives, flattened."
+    return read
+
+
+for _sensor in ("goal", "height_map", "depth"):
+    TERMS.add(_sensor)(_reading(_sensor))
 
 
 @TERMS.add("encoder_output")

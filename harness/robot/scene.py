@@ -114,6 +114,11 @@ def drop_visual_meshes(spec: mujoco.MjSpec) -> None:
             spec.adopt_inertial(geom.parent)
     for geom in visuals:
         spec.delete(geom)
+    drop_unused_assets(spec)
+
+
+def drop_unused_assets(spec: mujoco.MjSpec) -> None:
+    """Textures, and the meshes that no shape uses."""
     for material in spec.materials:
         material.textures = [""] * len(material.textures)
     used = {geom.meshname for geom in spec.geoms}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,17 +12,22 @@ from harness.frames import Array
 from harness.robot import State
 from harness.robot.kinematics import standing
 from harness.rollout.actuation import TargetLink
-from harness.rollout.operator import Operator, row_at
+from harness.rollout.operator import Operator
 from harness.rollout.pilot import Crew, Pilot, shares_of
 from harness.rollout.recorder import Recorder
-from harness.rollout.sensing import Sensors
+from harness.rollout.referee import Referee
+from harness.rollout.sensing import Proprioception
 from harness.rollout.subject import Subject
 from harness.scenario import Push, Switch, Terrain, Trial
+from harness.scenario.events import row_at
+from harness.sensors import Perception
 from harness.trace import Ending, Trace
 
 FALLEN_TILT = np.radians(60)
 FALLEN_HEIGHT = 0.4
 """As a share of the standing height."""
+JUDGED_TOGETHER = 20
+"""Control steps."""
 
 
 def simulate(
@@ -52,7 +58,8 @@ def _shared_in_a_batch(subject: Subject) -> object:
     contract, wiring = subject.contract, subject.wiring
     motors = np.array([wiring.torque_limit, *(wiring.torque_speed or ())]).tobytes()
     timing = contract.control_hz, wiring.physics_dt, contract.pd
-    return subject.robot.digest, subject.network.digest, contract.commands, contract.motion, timing, motors
+    sensors = subject.perceives and repr(contract.sensors)
+    return subject.robot.digest, subject.network.digest, contract.commands, contract.motion, timing, motors, sensors
 
 
 def physics_of(subject: Subject, step_divisor: int = 1) -> Physics:
@@ -96,8 +103,12 @@ class _Loop:
         rows = int(self._rows.max())
         starts = [start_state(each, trials[share]) for each, share in shares]
         engine.reset(State(np.vstack([start.qpos for start in starts]), np.vstack([start.qvel for start in starts])))
-        self._operator = Operator(trials, subject.contract.commands, rows, dt)
-        self._sensors = Sensors(trials, engine.state, rows, physics_dt)
+        self._operator = Operator(trials, subject.contract, rows, dt)
+        self._proprioception = Proprioception(trials, engine.state, rows, physics_dt)
+        self._perception = None
+        if subject.perceives:
+            self._perception = Perception(subject.contract.sensors, subject.robot, subject.surfaces, trials, dt)
+        self._referee, self._judged = Referee(subject, trials), 0
         self._pilot = Pilot(subject, trials) if len(shares) == 1 else Crew(shares, trials)
         poses, robot = np.array([each.wiring.default_pose for each in subjects]), subject.robot
         self._link = TargetLink(trials, poses, rows, self._substeps, physics_dt, robot.delay)
@@ -115,10 +126,25 @@ class _Loop:
         while (self._rows > row).any():
             self._control_step(row)
             row += 1
+            if row % JUDGED_TOGETHER == 0:
+                self._judge(row)
             if watch:
                 watch(self._engine.state)
+        self._judge(row)
         ended = zip(self._subjects, self._trials, self._rows, self._endings, strict=True)
-        return [self._recorder.trace(index, *ending) for index, ending in enumerate(ended)]
+        traces = [self._recorder.trace(index, *ending) for index, ending in enumerate(ended)]
+        if perception := self._perception:
+            return [replace(trace, readings=perception.seen(index, len(trace))) for index, trace in enumerate(traces)]
+        return traces
+
+    def _judge(self, rows: int) -> None:
+        """Apply the goal task's rules to the control steps that the referee has not seen."""
+        if len(self._referee.trials) and rows > self._judged:
+            recorded = self._recorder.recorded(self._referee.trials, slice(self._judged, rows))
+            for index, row, ending in self._referee.verdicts(self._judged, *recorded):
+                if row + (self._endings[index] is not Ending.TIME) < self._rows[index]:
+                    self._rows[index], self._endings[index] = row + 1, ending
+            self._judged = rows
 
     def _control_step(self, row: int) -> None:
         engine, pilot, running = self._engine, self._pilot, self._rows > row
@@ -129,11 +155,12 @@ class _Loop:
                 self._push(index, event)
         state = engine.state
         command = self._operator.command(row, state)
-        decision = pilot.decide(self._sensors.read(row), command, running)
+        readings = self._perception.read(row, state, running) if self._perception else {}
+        decision = pilot.decide(self._proprioception.read(row), command, readings, running)
         target = self._link.send(row, decision.target)
         order = JointCommand(target, self._strength * pilot.kp, self._strength * pilot.kd)
         steps = engine.step(order, self._substeps, np.flatnonzero(running & decision.valid))
-        self._sensors.record(steps.state)
+        self._proprioception.record(steps.state)
         self._recorder.record(row, state, command, decision, steps)
         reasons = {  # the last that applies is the one recorded
             Ending.ARRIVED: self._operator.arrived,

@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from harness import frames
-from harness.contract import Commands
+from harness.contract import Commands, Contract
 from harness.frames import Array
 from harness.robot import State
-from harness.scenario import Command, Follow, Trial, Walk
+from harness.scenario import Command, Follow, Reach, Trial, Walk
+from harness.scenario.events import row_at
 
 REACTION = 0.1
 """Seconds between corrections."""
@@ -20,22 +21,19 @@ TURN_GAIN, SIDESTEP_GAIN = 2.0, 1.0
 MOST_TURN, MOST_SIDESTEP = 0.8, 0.2
 
 
-def row_at(time: float, dt: float) -> int:
-    """The first control step at or after a time."""
-    return math.ceil(time / dt - 1e-6)
-
-
 class Operator:
-    def __init__(self, trials: Sequence[Trial], claimed: Commands, rows: int, dt: float) -> None:
+    def __init__(self, trials: Sequence[Trial], contract: Contract, rows: int, dt: float) -> None:
         self._planned = np.zeros((len(trials), rows, 3))
-        self._followers: dict[int, _Follower] = {}
+        self._followers: dict[int, _Follower | _Homer] = {}
         self._interval = max(1, round(REACTION / dt))
         self.arrived = np.zeros(len(trials), dtype=bool)
         for index, trial in enumerate(trials):
             if isinstance(trial.task, Walk):
                 self._planned[index] = trial.task.vx, trial.task.vy, trial.task.yaw_rate
             elif isinstance(trial.task, Follow):
-                self._followers[index] = _Follower(trial.task, claimed)
+                self._followers[index] = _Follower(trial.task, contract.commands)
+            elif isinstance(trial.task, Reach) and not contract.sensors.goal:
+                self._followers[index] = _Homer(complex(*trial.goal), trial.task.speed, contract.commands)
             for event in sorted(trial.events, key=lambda event: event.at):
                 if isinstance(event, Command):
                     self._planned[index, row_at(event.at, dt) :] = event.vx, event.vy, event.yaw_rate
@@ -76,3 +74,16 @@ class _Follower:
             min(max(-SIDESTEP_GAIN * on_leg.imag, self._sidestep[0]), self._sidestep[1]),
             min(max(TURN_GAIN * error, self._turn[0]), self._turn[1]),
         )
+
+
+class _Homer:
+    """Straight for the goal from wherever the robot is, whatever is in the way. The referee calls its arrival."""
+
+    arrived = False
+
+    def __init__(self, goal: complex, speed: float, claimed: Commands) -> None:
+        self._goal, self._speed, self._claimed = goal, speed, claimed
+
+    def steer(self, position: complex, heading: float) -> tuple[float, float, float]:
+        rest = self._goal - position
+        return _Follower(Follow(((rest.real, rest.imag),), self._speed), self._claimed).steer(0j, heading)

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from harness.contract.sensors import Readings
 from harness.controller import Decision
 from harness.errors import SetupError
 from harness.frames import Array
@@ -36,12 +37,12 @@ class Pilot:
             controller.wiring.kd,
         )
 
-    def decide(self, state: State, command: Array, _running: Array) -> Decision:
+    def decide(self, state: State, command: Array, readings: Readings, _running: Array) -> Decision:
         """The observation and action are the policy's throughout; the targets are what the motors get."""
-        own = self._controllers["policy"].step(state, command)
+        own = self._controllers["policy"].step(state, command, readings)
         if not self._with_companion.any():
             return own
-        other = self._controllers["companion"].step(state, command)
+        other = self._controllers["companion"].step(state, command, readings)
         target = np.where(self._with_companion[:, None], other.target, own.target)
         return Decision(own.observation, own.action, target, np.where(self._with_companion, other.valid, own.valid))
 
@@ -66,10 +67,11 @@ class Crew:
         pilot.switch(trial - share.start, event)
         self.kp[share], self.kd[share] = pilot.kp, pilot.kd
 
-    def decide(self, state: State, command: Array, running: Array) -> Decision:
+    def decide(self, state: State, command: Array, readings: Readings, running: Array) -> Decision:
         flags = running.tolist()
         for pilot, share in self._pilots:
             if any(flags[share]):
-                self._decisions[pilot] = pilot.decide(state[share], command[share], running[share])
+                seen = {name: reading[share] for name, reading in readings.items()}
+                self._decisions[pilot] = pilot.decide(state[share], command[share], seen, running[share])
         parts = zip(*(vars(decision).values() for decision in self._decisions.values()), strict=True)
         return Decision(*map(np.concatenate, parts))

@@ -50,6 +50,10 @@ class Recorder:
                 self._buffers[name] = np.empty((len(value), self._rows, *value.shape[1:]), dtype)
             self._buffers[name][:, row] = value
 
+    def recorded(self, trials: Array, rows: slice) -> tuple[Array, Array]:
+        """Some trials' poses and peak contact forces."""
+        return self._buffers["qpos"][trials, rows], self._buffers["contact_force_peak"][trials, rows]
+
     def trace(self, index: int, subject: Subject, trial: Trial, rows: int, ending: Ending) -> Trace:
         robot = subject.robot
         channels = {name: buffer[index, :rows].copy() for name, buffer in self._buffers.items()}
@@ -101,6 +105,7 @@ def trace_info(subject: Subject, engine: str, trial: Trial, ending: Ending) -> T
         links=tuple(link.name for link in robot.links),
         feet=tuple(robot.foot_names),
         gait=subject.contract.gait,
+        sensors=subject.contract.sensors if subject.perceives else None,
     )
 
 

@@ -34,7 +34,7 @@ def distort(state: State, errors: Array) -> State:
     return sensed
 
 
-class Sensors:
+class Proprioception:
     def __init__(self, trials: Sequence[Trial], start: State, rows: int, physics_dt: float) -> None:
         self._delay = np.array([round(trial.variations.observation_delay / physics_dt) for trial in trials])
         depth = self._delay.max() + 1

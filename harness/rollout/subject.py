@@ -11,9 +11,12 @@ from harness.contract import Contract, Export, Wiring, bind, resolve
 from harness.controller import Controller, Network, load_network
 from harness.controller.clip import Clip, read_clip
 from harness.errors import SetupError
+from harness.files import naming
 from harness.robot import Robot, read_robot_spec
 from harness.robot.kinematics import standing
+from harness.robot.surfaces import Surfaces, collision_surfaces, visual_surfaces
 from harness.scenario import Terrain
+from harness.sensors import check_sensors
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,11 @@ class Subject:
 
     def __post_init__(self) -> None:
         self.controller([Terrain()])
+        if self.perceives:
+            with naming(f"{self.contract.source('sensors')}: sensors"):
+                check_sensors(self.contract.sensors, self.robot, self.surfaces, self.contract.control_dt)
+        if self.companion and self.companion.perceives and self.companion.contract.sensors != self.contract.sensors:
+            raise SetupError(f"{self.companion.network.path}: the companion's `sensors` must be the policy's, or none.")
         if self.companion and self.companion.contract.control_hz != self.contract.control_hz:
             raise SetupError(
                 f"{self.companion.network.path}: the companion runs at {self.companion.contract.control_hz:g} Hz "
@@ -39,6 +47,20 @@ class Subject:
     @cached_property
     def encoder(self) -> Network | None:
         return load_network(self.contract.encoder.file) if self.contract.encoder else None
+
+    @property
+    def perceives(self) -> bool:
+        return bool(self.contract.sensors.goal or self.contract.sensors.images)
+
+    @cached_property
+    def surfaces(self) -> Surfaces | None:
+        """The robot as its own sensors see it. It travels with the subject, so workers need no mesh files."""
+        sensors, stated = self.contract.sensors, self.contract.robot
+        if sensors.self_scan == "none" or not (sensors.lidars or sensors.depth):
+            return None
+        if sensors.self_scan == "visual" and stated.file:
+            return visual_surfaces(self.robot, stated.file, stated.base)
+        return collision_surfaces(self.robot)
 
     @property
     def clip(self) -> Clip | None:

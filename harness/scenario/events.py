@@ -1,10 +1,16 @@
 """Things that happen during a trial, each at the first control step from its time `at`."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Generic, Literal
 
 from harness.errors import SetupError
 from harness.scenario.variations import V, check_range
+
+
+def row_at(time: float, dt: float) -> int:
+    """The first control step at or after a time."""
+    return math.ceil(time / dt - 1e-6)
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,16 @@ import numpy as np
 
 from harness.errors import SetupError
 from harness.files import replacing, validate
+from harness.trace.readings import Held
 from harness.trace.trace import FORMAT, Trace, TraceInfo
 
 
 def write_trace(trace: Trace, path: Path) -> None:
     arrays: dict[str, Any] = {"info": np.bytes_(trace.info.model_dump_json().encode()), **trace.channels}
+    for sensor, held in trace.readings.items():
+        arrays |= {f"{sensor}/{part}": values for part, values in vars(held).items()}
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, **arrays)
+        (np.savez_compressed if trace.readings else np.savez)(file, **arrays)  # voxels shrink a lot; the rest barely
 
 
 def read_trace(path: Path) -> Trace:
@@ -24,8 +27,14 @@ def read_trace(path: Path) -> Trace:
             channels = dict(archive)
         info = json.loads(channels.pop("info").item())
         version = int(info["format"])
+        readings = {
+            sensor: Held(
+                channels.pop(f"{sensor}/rows"), channels.pop(f"{sensor}/values"), int(channels.pop(f"{sensor}/width"))
+            )
+            for sensor in [name.removesuffix("/rows") for name in channels if name.endswith("/rows")]
+        }
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise SetupError(f"{path}: not a readable trace: {error}") from None
     if version > FORMAT:
         raise SetupError(f"{path}: trace format {version} is newer than this release reads ({FORMAT}).")
-    return Trace(validate(TraceInfo, info, path), channels)
+    return Trace(validate(TraceInfo, info, path), channels, readings=readings)

@@ -1,18 +1,20 @@
 """A trace: channels sampled at the control rate, and what is needed to read them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
 from pydantic import ConfigDict
 
 from harness.contract.schema import Gait
+from harness.contract.sensors import Sensors
 from harness.errors import HarnessError
 from harness.files import Schema
 from harness.frames import Array
 from harness.robot import State
 from harness.scenario import Trial
+from harness.trace.readings import Held
 
 FORMAT = 1
 
@@ -28,6 +30,10 @@ class Ending(StrEnum):
     INVALID_ACTION = "the network gave NaN or infinity"
     DIVERGED = "the simulation diverged"
     STOPPED = "was stopped by the rig"
+    COLLIDED = "collided"
+    OFF_PILLARS = "fell between the pillars"
+    STALLED = "did not move"
+    FEET_TOO_CLOSE = "crossed its feet"
 
 
 class JointInfo(Schema):
@@ -79,6 +85,8 @@ class TraceInfo(Schema):
     feet: tuple[str, ...]
     gait: Gait | None = None
     log: LogInfo | None = None
+    sensors: Sensors | None = None
+    """What the trace's `readings` came from."""
 
 
 class _Channel:
@@ -104,6 +112,8 @@ class Trace:
     channels: Mapping[str, Array]
     first_row: int = 0
     """Where a window starts in its whole trace."""
+    readings: Mapping[str, Held] = field(default_factory=dict)
+    """What the contract's sensors gave the policy, by name."""
 
     base_pos_w = _Channel()
     base_quat_w = _Channel()
@@ -194,6 +204,12 @@ class Trace:
         qpos = np.concatenate([self.base_pos_w, self.base_quat_w, self.joint_pos], axis=1, dtype=float)
         return State(qpos, np.zeros((len(self), qpos.shape[1] - 1)))
 
+    def seen(self, sensor: str, row: int | None = None) -> Array:
+        """A sensor's flattened reading in one row, or in every row."""
+        if sensor not in self.readings:
+            raise NotMeasured(f"the policy has no {sensor}")
+        return self.readings[sensor].at(self.first_row + (np.arange(len(self)) if row is None else row))
+
     def joint_values(self, attribute: str) -> Array:
         """One number of every joint, such as `torque_limit`; NaN for None."""
         return np.array([getattr(joint, attribute) for joint in self.info.joints], dtype=float)
@@ -202,4 +218,4 @@ class Trace:
         """The rows from `start` up to `end`, in seconds since the trial began."""
         first, last = np.searchsorted(self.time, np.array([start, end]) - 1e-6 * self.info.dt)
         channels = {name: values[first:last] for name, values in self.channels.items()}
-        return Trace(self.info, channels, self.first_row + int(first))
+        return replace(self, channels=channels, first_row=self.first_row + int(first))

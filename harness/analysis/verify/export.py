@@ -20,6 +20,8 @@ EPISODE = 100
 TOLERANCE = 1e-4
 """As a share of the largest action, or of 1 if that is less."""
 NOISE = 0.05
+FILLED = 0.05
+"""The share of a grid or an image that is set, at random."""
 
 
 def export_parity(subject: Subject, torchscript: Path | None = None) -> Parity:
@@ -31,14 +33,16 @@ def export_parity(subject: Subject, torchscript: Path | None = None) -> Parity:
     if reference.digest == subject.network.digest:
         raise SetupError(f"{path} is the policy itself. Compare the ONNX file with the TorchScript that it came from.")
     with naming(path):
-        other = WiredNetwork(reference, controller.observer, subject.contract.source("observation"), 1)
-    ours, theirs = [], []
+        source, sensors = subject.contract.source("observation"), subject.contract.sensors
+        other = WiredNetwork(reference, controller.observer, source, 1, sensors=sensors)
+    ours, theirs, random = [], [], np.random.default_rng(0)
     for step, observation in enumerate(_observations(subject)):
         if step == EPISODE:
             controller.reset(np.array([0]))
             other.reset(np.array([0]))
-        ours.append(controller.infer(observation)[0])
-        theirs.append(other(observation, np.array([step]))[0])
+        readings = {name: random.random(blank.shape) < FILLED for name, blank in sensors.blank(1).items()}
+        ours.append(controller.network(observation, np.array([step % EPISODE]), readings)[0])
+        theirs.append(other(observation, np.array([step]), readings)[0])
     if len(ours[0]) != len(theirs[0]):
         raise SetupError(f"{path} gives {len(theirs[0])} actions, and the policy {len(ours[0])}.")
     errors = np.abs(np.subtract(ours, theirs)).max(axis=1)

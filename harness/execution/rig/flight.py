@@ -17,9 +17,10 @@ from harness.hardware.signals import Fault, Reading
 from harness.hardware.watchdog import Order
 from harness.robot import State
 from harness.rollout import Subject
-from harness.rollout.operator import Operator, row_at
+from harness.rollout.operator import Operator
 from harness.rollout.recorder import motor_channels, trace_info
 from harness.scenario import Trial
+from harness.scenario.events import row_at
 from harness.trace import Ending
 
 
@@ -33,7 +34,7 @@ class Flight:
         self._dt = subject.contract.control_dt
         self._rows = row_at(trial.seconds, self._dt)
         self._controller = subject.controller([trial.terrain])
-        self._operator = Operator([trial], subject.contract.commands, self._rows, self._dt)
+        self._operator = Operator([trial], subject.contract, self._rows, self._dt)
         self._estimator = Estimator(subject.robot, rig.imu, monitor.latest)
         self._controller.step(self._estimator.state(monitor.latest)[None], np.zeros((1, 3)))  # the first call is slow
         self._controller.reset(np.array([0]))

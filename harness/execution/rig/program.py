@@ -26,9 +26,10 @@ from harness.hardware.rigfile import Rig
 from harness.hardware.signals import Fault, Remote
 from harness.robot import State
 from harness.rollout import Subject
-from harness.rollout.operator import Operator, row_at
+from harness.rollout.operator import Operator
 from harness.rollout.recorder import Recorder
 from harness.scenario import Push, Trial
+from harness.scenario.events import row_at
 from harness.trace import Ending, Trace, write_trace
 
 MOST_LAG = 0.1
@@ -49,7 +50,7 @@ class ProgramBench:
     def run(self, trial: Trial, path: Path) -> Trace:
         server, dt = self._server, self._subject.contract.control_dt
         server.stage(trial)
-        operator = Operator([trial], self._subject.contract.commands, row_at(trial.seconds, dt), dt)
+        operator = Operator([trial], self._subject.contract, row_at(trial.seconds, dt), dt)
         self._steer(operator.command(0, server.hoist.engine.state))
         with self._started(path.with_suffix(".log")) as has_exited:
             server.port.take()  # left from the last trial
