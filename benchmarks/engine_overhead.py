@@ -16,6 +16,7 @@ from common import inputs
 
 from harness.engines import ENGINES, JointCommand, World
 from harness.engines.gazebo.process import Process
+from harness.engines.mujoco.callbacks import without_callbacks
 from harness.rollout import load_subject, simulate
 from harness.rollout.loop import physics_of, start_state
 from harness.scenario import Scenario, Walk
@@ -33,10 +34,11 @@ def cpu_seconds(process: Process | None) -> float:
 def bare_mujoco(engine, orders, substeps):
     (group,) = engine._groups
     engine.step(next(orders), substeps)  # this sets the gains
-    for order in orders:
-        group.batch.ctrl[:] = order.bias(1)[:, 0]
-        group.batch.step(nstep=substeps)
-    return group.batch.qpos[:, group._qpos[7:]]
+    with without_callbacks():
+        for order in orders:
+            group.batch.ctrl[:] = order.bias(1)[:, 0]
+            group.batch.step(nstep=substeps)
+    return group.batch.qpos[:, engine._qpos[7:]]
 
 
 def bare_torques(engine, orders, substeps, step):

@@ -87,6 +87,8 @@ class Engine(ABC):
     features: ClassVar[frozenset[Feature]] = frozenset()
     most_links: ClassVar[float] = np.inf
     has_restitution: ClassVar[bool] = True
+    can_fork: ClassVar[bool] = False
+    """Whether a trial can take over another's whole state, and go on bit for bit as that one would."""
     known_failures: ClassVar[Mapping[str, str]] = {}
     """The conformance checks that it cannot pass, each with the reason. Every report shows the reasons."""
 
@@ -94,7 +96,7 @@ class Engine(ABC):
         self.robot, self.physics, self.worlds = robot, physics, worlds
         trials, joints = len(worlds), len(robot.joints)
         self.state = State(np.zeros((trials, 7 + joints)), np.zeros((trials, 6 + joints)))
-        """The present state, (trials, ...). Read it; change it only through `reset` and `push`."""
+        """The present state, (trials, ...). Read it; change it only through `reset`, `fork` and `push`."""
 
     @classmethod
     def version(cls) -> str:
@@ -127,6 +129,11 @@ class Engine(ABC):
         self.state.qpos[trials], self.state.qvel[trials] = state.qpos, state.qvel
         self._reset(trials)
 
+    def fork(self, leader: int, trials: Array) -> None:
+        """Put these trials, which have the leader's world, where the leader is. Only if `can_fork`."""
+        self.state.qpos[trials], self.state.qvel[trials] = self.state.qpos[leader], self.state.qvel[leader]
+        self._fork(leader, trials)
+
     def push(self, velocity_w: Array) -> None:
         """Add (trials, 3) velocities to the whole robot."""
         self.state.base_lin_vel_w[:] += velocity_w
@@ -156,6 +163,10 @@ class Engine(ABC):
     @abstractmethod
     def _reset(self, trials: Array) -> None:
         """Put these trials in `self.state`, with no memory of what came before."""
+
+    def _fork(self, leader: int, trials: Array) -> None:
+        """Copy all that the engine remembers of the leader, such as its solver's warm start."""
+        raise NotImplementedError
 
     @abstractmethod
     def _set_base_velocity(self, trials: Array) -> None:
