@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.controller.graphs import parse_model
 from harness.controller.network import Network, Port, open_session
 from harness.controller.torchscript import read_torchscript
 from harness.errors import SetupError
@@ -19,6 +20,7 @@ DTYPES = {
     "tensor(float16)": "float16",
     "tensor(int32)": "int32",
     "tensor(int64)": "int64",
+    "tensor(uint8)": "uint8",
     "tensor(bool)": "bool",
 }
 SAMPLERS = {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
@@ -41,14 +43,11 @@ def load_network(path: Path) -> Network:
 
 
 def _read_onnx(path: Path, content: bytes) -> Network:
-    import onnx  # workers only run graphs, and start sooner without it
-
-    model = onnx.load_from_string(content)
+    model = parse_model(content, path.parent)
     if samplers := SAMPLERS.intersection(_operators([model.graph, *model.functions])):
         raise SetupError(
             f"graphs that sample at random ({', '.join(sorted(samplers))}) are not supported. Export the mean action."
         )
-    onnx.load_external_data_for_model(model, str(path.parent))
     graph = model.SerializeToString()
     session = open_session(graph)
     inputs = {
@@ -65,7 +64,7 @@ def _read_onnx(path: Path, content: bytes) -> Network:
         if port := inputs.get(node.name):
             dimensions = node.type.tensor_type.shape.dim
             if len(port.shape) < 2:
-                dimensions.insert(0, onnx.TensorShapeProto.Dimension())
+                dimensions.insert(0, node.type.tensor_type.shape.Dimension())
             dimensions[port.batch_axis].dim_param = "trials"
     whole = content if len(graph) <= len(content) else graph  # the file's own hash, unless weights lie beside it
     metadata = {entry.key: entry.value for entry in model.metadata_props}

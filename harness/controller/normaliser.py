@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from harness.controller.graphs import parse_model
 from harness.controller.network import Network, open_session
 from harness.controller.torchscript import TorchNetwork
 from harness.frames import Array
@@ -13,9 +14,7 @@ def find_normaliser(network: Network, port: str) -> tuple[Array, Array] | None:
     """The mean and gain in `(x - mean) * gain` at an input, if the network begins with that."""
     if isinstance(network, TorchNetwork):
         return network.normaliser()
-    import onnx
-
-    model = onnx.load_from_string(network.graph)
+    model = parse_model(network.graph)
     varying, tip, operators = set(network.inputs), port, set()
     for node in model.graph.node:
         fed_by = [name for name in node.input if name in varying]

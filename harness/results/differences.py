@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from harness.frames import Array
 from harness.results.statistics import ALPHA, success_interval
@@ -57,8 +57,8 @@ def mean_difference(strata: Strata, paired: bool, margin: float) -> Difference |
         return Difference(float(np.mean(before)), float(np.mean(after)), -math.inf, math.inf, 1.0, 1.0, count)
     pooled = sum(((term - term.mean()) ** 2).sum() for term in terms) / freedom
     error = max(math.sqrt(pooled * sum(1 / len(term) for term in terms)) / len(before), 1e-12)
-    reach = error * float(special.stdtrit(freedom, 1 - ALPHA))
-    p_worse, p_better = (float(special.stdtr(freedom, (margin - sign * estimate) / error)) for sign in (1, -1))
+    reach = error * float(scipy.special.stdtrit(freedom, 1 - ALPHA))
+    p_worse, p_better = (float(scipy.special.stdtr(freedom, (margin - sign * estimate) / error)) for sign in (1, -1))
     return Difference(
         float(np.mean(before)), float(np.mean(after)), estimate - reach, estimate + reach, p_worse, p_better, count
     )
@@ -72,7 +72,9 @@ def rate_difference(strata: Strata, paired: bool, margin: float) -> Difference |
     before, after = float(old.mean()), float(new.mean())
     if paired:
         worse, better, sizes = int((new & ~old).sum()), int((old & ~new).sum()), (len(new), len(new))
-        p_worse, p_better = (float(special.bdtrc(k - 1, worse + better, 0.5)) if k else 1.0 for k in (worse, better))
+        p_worse, p_better = (
+            float(scipy.special.bdtrc(k - 1, worse + better, 0.5)) if k else 1.0 for k in (worse, better)
+        )
         least_p = 0.5 ** (worse + better)
     else:
         worse, better, sizes = int(new.sum()), int(old.sum()), (len(new), len(old))

@@ -1,11 +1,11 @@
-"""Intervals and tests. They use `scipy.special`, which loads ten times faster than `scipy.stats`."""
+"""Intervals and tests. They use `scipy.special`, which loads on first use and ten times faster than `scipy.stats`."""
 
 import math
 from collections.abc import Sequence
 from itertools import count
 
 import numpy as np
-from scipy import special
+import scipy
 
 from harness.frames import Array
 
@@ -15,8 +15,8 @@ ALPHA = 0.05
 def success_interval(successes: int, trials: int, tail: float = ALPHA / 2) -> tuple[float, float]:
     """Clopper and Pearson's exact interval, with probability `tail` outside each end."""
     failures = trials - successes
-    low = special.betaincinv(successes, failures + 1, tail) if successes else 0.0
-    high = special.betaincinv(successes + 1, failures, 1 - tail) if failures else 1.0
+    low = scipy.special.betaincinv(successes, failures + 1, tail) if successes else 0.0
+    high = scipy.special.betaincinv(successes + 1, failures, 1 - tail) if failures else 1.0
     return float(low), float(high)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from itertools import combinations
 from typing import cast
 
@@ -35,10 +36,16 @@ class Annotations:
         spec.add_text(name="harness", data=json.dumps(asdict(self)))
 
 
+@lru_cache(maxsize=2)
+def compile_mjcf(mjcf: str) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
+    """They are shared, because hulls are slow to compile, so copy them before any change."""
+    spec = mujoco.MjSpec.from_string(mjcf)
+    return spec, spec.compile()
+
+
 def describe(mjcf: str) -> Robot:
     """The robot in a model that `load_robot` made, such as the one in a saved run."""
-    spec = mujoco.MjSpec.from_string(mjcf)
-    model = spec.compile()
+    spec, model = compile_mjcf(mjcf)
     stated = Annotations.read(spec)
     joint_ids = scalar_joints(model)
     touching = _touching_geoms(model)

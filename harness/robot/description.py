@@ -1,8 +1,10 @@
 """A robot as plain data, from which every engine builds its model."""
 
-from dataclasses import dataclass
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import Literal
 
@@ -173,6 +175,14 @@ class Robot:
     def digest(self) -> str:
         return sha256(self.mjcf.encode()).hexdigest()
 
+    def __reduce__(self) -> tuple[Callable[[bytes], "Robot"], tuple[bytes]]:
+        """A worker gets the robot with every batch. It stays one object there, so its models and hulls are kept."""
+        return _unpickled, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps([getattr(self, field.name) for field in fields(self)])
+
     @property
     def mass(self) -> float:
         return sum(link.mass for link in self.links)
@@ -195,3 +205,8 @@ class Robot:
         if name not in self.frames:
             raise SetupError(unknown("body or site", name, self.frames))
         return self.frames[name]
+
+
+@lru_cache(maxsize=8)
+def _unpickled(content: bytes) -> Robot:
+    return Robot(*pickle.loads(content))

@@ -102,8 +102,8 @@ def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
     scene.drop_visual_meshes(spec)
     scene.fuse_fixed_bodies(spec)
     model = spec.compile()
+    scene.embed_hulls(spec, model)  # first, since deleting anything from a spec copies its compiled meshes
     actuated = scene.absorb_actuators(spec, model) or [joint.name for joint in spec.joints[1:]]
-    scene.embed_hulls(spec, model)
     speed_limits = {} if root is None else urdf.speed_limits(root)
     return _with_values(spec, stated, Annotations(list(stated.feet or ()), imu, actuated, speed_limits, notes))
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import mujoco
 import numpy as np
 
+from harness import frames
 from harness.analysis.lint.finding import Finding, some
 from harness.contract.binding import per_joint
 from harness.frames import Array
-from harness.robot.compiled import scalar_joints
-from harness.robot.kinematics import Kinematics, standing
+from harness.robot import Link
+from harness.robot.compiled import compile_mjcf, scalar_joints
+from harness.robot.kinematics import Kinematics, Motion, standing
 from harness.rollout import Subject
 
 FLOOR_SLACK = 0.01
@@ -19,8 +21,8 @@ ADD_ARMATURE = "Give the motors' rotor inertia as `robot: {armature: ...}`; 0.01
 def pose_inside_floor(subject: Subject) -> Iterator[Finding]:
     robot = subject.robot
     kinematics = Kinematics(robot, standing(robot, subject.wiring.default_pose))
-    solid = [index for index, link in enumerate(robot.links) if link.touches_ground]
-    heights = {robot.links[index].name: float(kinematics.lowest_point(index)[0][2]) for index in solid}
+    solid = {index: link for index, link in enumerate(robot.links) if link.touches_ground}
+    heights = {link.name: _bottom(link, kinematics.link(index)) for index, link in solid.items()}
     heights.setdefault(robot.links[0].name, subject.standing_height)
     if sunk := [f"{name} by {-height:.2f} m" for name, height in heights.items() if height < -FLOOR_SLACK]:
         yield Finding(
@@ -83,9 +85,16 @@ def damped_base(subject: Subject) -> Iterator[Finding]:
         )
 
 
+def _bottom(link: Link, motion: Motion) -> float:
+    """The height of the lowest point at which the link can touch the ground."""
+    up = frames.rotate_inverse(motion.quat, frames.UP)
+    outlines = (shape.outline() for shape in link.shapes if shape.friction is not None)
+    return float(motion.pos[2] + min((points * up).sum(axis=1).min() - radius for points, radius in outlines))
+
+
 def _joint_inertia(subject: Subject) -> Array:
     """(joints, joints): the inertia that the motors feel in the default pose, with the robot in the air."""
-    model = mujoco.MjModel.from_xml_string(subject.robot.mjcf)
+    _, model = compile_mjcf(subject.robot.mjcf)
     data, joints = mujoco.MjData(model), scalar_joints(model)
     data.qpos[model.jnt_qposadr[joints]] = subject.wiring.default_pose
     mujoco.mj_fwdPosition(model, data)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import lru_cache
 
 import mujoco
 import numpy as np
@@ -10,13 +9,9 @@ import numpy as np
 from harness import frames
 from harness.frames import Array
 from harness.robot import Link, Robot
+from harness.robot.compiled import compile_mjcf
 
 IMMOVABLE = 1e9
-
-
-@lru_cache(maxsize=4)
-def _model(robot: Robot) -> mujoco.MjModel:
-    return mujoco.MjModel.from_xml_string(robot.mjcf)
 
 
 class Response:
@@ -25,7 +20,7 @@ class Response:
     def __init__(
         self, robot: Robot, links: Sequence[Link], inertias: Sequence[Array], armature: Array, fixed_base: bool
     ) -> None:
-        self._model = model = copy(_model(robot))
+        self._model = model = copy(compile_mjcf(robot.mjcf)[1])
         model.body_sameframe[:] = 0
         model.dof_armature[:6], model.dof_armature[6:] = IMMOVABLE * fixed_base, armature
         for body, (link, tensor) in enumerate(zip(links, inertias, strict=True), start=1):
