@@ -20,6 +20,7 @@ def plan_batches(subject: Subject, wanted: Sequence[tuple[str, Trial]], workers:
     """Indices into `wanted`, each batch in one engine. They come in the order of need, and shrink at the end."""
     costs = [cost(subject, engine, trial) for engine, trial in wanted]
     remaining = sum(costs)
+    least = min(LEAST_COST, remaining / workers)
     batches: list[list[int]] = []
     filling: dict[tuple[str, int], list[int]] = {}
 
@@ -29,7 +30,7 @@ def plan_batches(subject: Subject, wanted: Sequence[tuple[str, Trial]], workers:
         return (
             len(batch) < ENGINES[engine].batch_size
             and (len(batch) + 1) * longest * subject.contract.control_hz <= MAX_ROWS
-            and spent < max(LEAST_COST, (remaining + spent) / workers)
+            and spent < max(least, (remaining + spent) / workers)
         )
 
     for index, (engine, trial) in enumerate(wanted):

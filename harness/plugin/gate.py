@@ -1,24 +1,22 @@
 """The side of the plugin that simulates: it plans at collection, and gives each test its trials."""
 
+import gc
 import json
 from collections.abc import Generator, Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zlib import crc32
 
 import pytest
-from hypothesis.strategies import SearchStrategy
 
-from harness.analysis.falsification import Falsification, falsify
 from harness.analysis.latency import Latency, measure_latency
-from harness.analysis.margins import Margins, as_measurement, find_margins
-from harness.analysis.transfer import Recordings
 from harness.errors import NotApplicable, SetupError, SimulationError
 from harness.execution.executor import Executor
 from harness.execution.runner import Request, Runner
 from harness.files import naming
-from harness.plugin import selection
+from harness.plugin import ordering, selection
 from harness.plugin.options import Options
 from harness.plugin.outcomes import failure_text, make_record, name_without_engines
 from harness.plugin.planning import Plan, Planner
@@ -32,7 +30,11 @@ from harness.rollout import Subject
 from harness.scenario import Scenario
 from harness.trace import NotMeasured
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the searches load when a test asks for one
+    from hypothesis.strategies import SearchStrategy
+
+    from harness.analysis.falsification import Falsification
+    from harness.analysis.transfer import Recordings
     from harness.plugin.rig import RigSide
 
 
@@ -69,6 +71,8 @@ class Gate:
         return self._trials([("", r) for r in self._planner.requests(scenario, engine, trials, scenario.digest)])
 
     def margin(self, axis: str, engine: str | None = None) -> Measurement:
+        from harness.analysis.margins import Margins, as_measurement, find_margins
+
         engine = engine or self._options.engines[0]
         self._planner.check_engine(engine, [self.envelope.usual()])
         (found,) = find_margins(self.subject, engine, [axis], seed=self._options.seed, executor=self._executor)
@@ -76,7 +80,9 @@ class Gate:
             part.attach(self._folder, name)
         return as_measurement(found, self._ledger)
 
-    def falsify(self, strategy: SearchStrategy[Scenario] | None = None, engine: str | None = None) -> Falsification:
+    def falsify(self, strategy: "SearchStrategy[Scenario] | None" = None, engine: str | None = None) -> "Falsification":
+        from harness.analysis.falsification import falsify
+
         engine = engine or self._options.engines[0]
         self._planner.check_engine(engine, [self.envelope.usual()])
         found = falsify(self.subject, engine, strategy, seed=self._options.seed, executor=self._executor)
@@ -88,7 +94,9 @@ class Gate:
         self._ledger.trials.clear()  # it only supplies realistic states
         return measure_latency(self.subject, trace, self._ledger)
 
-    def recordings(self, engine: str) -> Recordings:
+    def recordings(self, engine: str) -> "Recordings":
+        from harness.analysis.transfer import Recordings
+
         return Recordings(self.envelope, engine, self._ledger, self._folder)
 
     def _trials(self, requests: list[tuple[str, Request]]) -> Trials:
@@ -117,6 +125,8 @@ class Gate:
             self.bad_setup = str(error)
             items.clear()
         yield
+        if self._config.option.maxfail and not self._config.getoption("stepwise", False):
+            items[:] = ordering.cheapest_first(items, self._plans, self.subject)
         items.sort(key=lambda item: (self._is_on_rig(item), _is_timed(item)))
         if len(items) < len(collected):
             self.partial_because.append(f"{len(collected) - len(items)} of {len(collected)} tests were deselected")
@@ -135,7 +145,12 @@ class Gate:
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         if not self._is_worker and not session.testsfailed:  # a worker does not know which tests it will get
             wanted = [item for item in session.items if not item.get_closest_marker("skip")]
-            self._runner.start(self._simulated(request for item in wanted for request in self._plans[item].requests))
+            needs = list(filter(None, (self._simulated(self._plans[item].requests) for item in wanted)))
+            if needs and self._config.option.maxfail:  # all workers begin on the test that may end the run
+                self._runner.start(needs[0])
+            self._runner.start(chain.from_iterable(needs))
+        gc.freeze()  # the modules and the plans stay to the end, so the collector need not search them each time
+        self._config.add_cleanup(gc.unfreeze)
         try:
             return (yield)
         finally:
