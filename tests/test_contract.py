@@ -1,5 +1,7 @@
 """The native contract: writing it, extending others, and getting it wrong."""
 
+from dataclasses import replace
+
 import pytest
 import yaml
 from graphs import LEGS, go2_contract, save_linear, save_yaml
@@ -46,8 +48,8 @@ def test_one_term_of_a_preset_can_be_changed(tmp_path):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_preset_is_offered_for_its_own_width(bundle, tmp_path, preset):
     path = save_yaml(tmp_path / "c.yaml", go2_contract(extends=preset, observation={}))
-    observation = load_contract(tmp_path / "p.onnx", path).observation
-    width = len(Observer(observation, bundle("playground_go1").controller([Terrain()]).inputs).layout)
+    contract, inputs = load_contract(tmp_path / "p.onnx", path), bundle("playground_go1").controller([Terrain()]).inputs
+    width = len(Observer(contract.observation, replace(inputs, readings=contract.sensors.blank(1))).layout)
     assert any(f"`extends: {preset}`" in layout for layout in fitting_layouts(width, 12))
     assert not any(f"`extends: {preset}`" in layout for layout in fitting_layouts(width + 1, 12))
 

@@ -1,6 +1,7 @@
 """A contract to fill in, for a policy whose files do not say enough."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -23,8 +24,8 @@ def fitting_layouts(width: int, actions: int) -> Iterator[str]:
     """The known layouts that give this many values. Equal width does not make one right."""
     layouts = {f"`extends: {name}`": _preset_terms(name) for name in PRESETS} | OTHER_LAYOUTS
     for name, terms in layouts.items():
-        whole = [{"term": term} if isinstance(term, str) else term for term in terms]
-        frames, left_over = divmod(width, sum(_width(term, actions) for term in whole))
+        whole: list[dict[str, Any]] = [{"term": term} if isinstance(term, str) else term for term in terms]
+        frames, left_over = divmod(width, sum(_width(term, actions) * term.get("history", 1) for term in whole))
         if not left_over:
             yield f"{name}: {', '.join(term['term'] for term in whole)}" + f"; {frames} frames" * (frames > 1)
 
@@ -50,7 +51,11 @@ def draft(partial: Partial, about: Sequence[str], known: Mapping[str, str | None
 
 
 def _preset_terms(name: str) -> list[Any]:
-    terms: list[Any] = read_chain(name, Path(), trusted=False).layers[-1].values["observation.terms"]
+    """Each with its own history, where a preset's terms differ in that."""
+    values = reduce(Partial.under, read_chain(name, Path(), trusted=False).layers).values
+    terms = [{"term": term} if isinstance(term, str) else term for term in values["observation.terms"]]
+    if any("history" in term for term in terms):
+        return [{"history": values["observation.history"]["length"]} | term for term in terms]
     return terms
 
 
@@ -58,6 +63,8 @@ def _width(term: dict[str, Any], actions: int) -> int:
     match term["term"]:
         case "joint_position" | "joint_velocity" | "last_action":
             return actions
+        case "goal" | "countdown":
+            return 2
         case "clock":
             return 2 * len(term.get("phases", [0]))
         case "height_scan":

@@ -121,11 +121,8 @@ class Partial:
             kept = [name for name in by_name if not any(fnmatchcase(str(name), str(new)) for new in upper)]
             return {name: by_name[name] for name in kept} | upper
         if key == "sensors.lidars" and isinstance(lower, dict):
-            patched = {
-                name: self._patched(name, lower.get(name), new, source)
-                for name, new in upper.items()
-                if isinstance(new, dict)
-            }
+            edits = {name: new for name, new in upper.items() if isinstance(new, dict)}
+            patched = {name: self._patched(name, lower.get(name), new, source) for name, new in edits.items()}
             return {name: lidar for name, lidar in (lower | upper | patched).items() if lidar is not None}
         return lower | upper if isinstance(lower, dict) else upper
 

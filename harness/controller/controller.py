@@ -144,10 +144,8 @@ class Controller:
         if self._clip:
             self._start = np.where(self._steps[:, None] == 0, state.qpos[:, :7], self._start)
             reference = self._clip.reference(self._clip.frame(self._steps), self._start)
-        actions, seen = (self._clipped, self._raw), readings or self._blank
-        return Inputs(
-            self._robot, self.wiring, state, command, time, *actions, self._terrains, reference, readings=seen
-        )
+        given = state, command, time, self._clipped, self._raw
+        return Inputs(self._robot, self.wiring, *given, self._terrains, reference, readings=readings or self._blank)
 
 
 def _checked_clip(contract: Contract, network: Network, robot: Robot) -> Clip | None:

@@ -34,9 +34,7 @@ def _check_shape(image: Grid | HeightMap | Depth, port: Port) -> None:
     if not isinstance(image, Grid):
         raise SetupError(f"{problem}. Check `{'pixels' if isinstance(image, Depth) else 'cells'}`.")
     fitting = [axes for axes in map("".join, permutations("xyz")) if _squeezed(image.shape_as(axes)) == takes]
-    fix = (
-        f"The shape would fit `axes: {'` or `axes: '.join(fitting)}`; use training's." if fitting else "Check `cells`."
-    )
+    fix = f"The shape would fit `axes` of {' or '.join(fitting)}; use training's." if fitting else "Check `cells`."
     raise SetupError(f"{problem}, in the axis order {image.axes}. {fix}")
 
 

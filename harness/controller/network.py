@@ -71,9 +71,8 @@ class Network:
         """Seeded values for every input, to probe the network with."""
         random = np.random.default_rng(0)
         feeds = {name: random.normal(size=(trials, port.width)) for name, port in self.inputs.items()}
-        return {
-            name: feed > 1.5 if self.inputs[name].dtype in ("bool", "uint8") else feed for name, feed in feeds.items()
-        }
+        grids = [name for name, port in self.inputs.items() if port.dtype in ("bool", "uint8")]
+        return feeds | {name: feeds[name] > 1.5 for name in grids}
 
     @lru_cache(maxsize=256)  # noqa: B019
     def batches(self, trials: int) -> bool:
@@ -101,9 +100,8 @@ class Network:
         return {name: port.unpack(values, trials) for (name, port), values in results}
 
     def _run_each(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
-        rows = [
-            np.ascontiguousarray(feeds[name], port.dtype).reshape(-1, *port.shape) for name, port in self.inputs.items()
-        ]
+        ports = self.inputs.items()
+        rows = [np.ascontiguousarray(feeds[name], port.dtype).reshape(-1, *port.shape) for name, port in ports]
         run = self._session.run
         calls = [run(None, dict(zip(self.inputs, trial, strict=True))) for trial in zip(*rows, strict=True)]
         results = zip(self.outputs, zip(*calls, strict=True), strict=True)

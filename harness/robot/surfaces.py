@@ -15,7 +15,7 @@ from harness.robot.description import Robot
 from harness.robot.loading import MAX_ROBOT_BYTES, compiling, read_spec
 
 SIDES = 64
-"""Around a round shape. A radius of 30 cm is then off by under 0.4 mm."""
+"""Around a round shape. A radius of 30 cm is then off by about 0.2 mm."""
 
 Geom = mujoco.mjtGeom
 
@@ -46,6 +46,7 @@ def box(half: Array) -> Mesh:
 
 
 def cylinder(radius: float, half: float) -> Mesh:
+    radius *= 1 + (np.pi / SIDES) ** 2 / 3  # so that its flat sides are at the true radius on average
     return _lathe(np.array([(0, -half), (radius, -half), (radius, half), (0, half)]))
 
 

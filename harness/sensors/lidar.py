@@ -43,15 +43,15 @@ class Scanner:
         self.fan = pattern(lidar.azimuth, lidar.elevation, lidar.rays)
         self.mount = Mount(lidar, self.fan, around, random, lidar.mount_error == "shifts_origin")
         self._link, self._on_link = place(around.robot, grid.body)
-        self._rigid: tuple[Pose, Array] | None = None
-        if self._link == self.mount.link:
-            self._rigid = self._aim(self._on_link.inverse().then(self.mount.believed))
+        self._aimed: tuple[Pose, Array] | None = None
 
     def scan(self, poses: Pose) -> Scan:
         frame = poses[self._link].then(self._on_link)
-        in_grid, limit = self._rigid or self._aim(
-            frame.inverse().then(poses[self.mount.link]).then(self.mount.believed)
-        )
+        if self._link != self.mount.link:
+            self._aimed = self._aim(frame.inverse().then(poses[self.mount.link]).then(self.mount.believed))
+        elif self._aimed is None:
+            self._aimed = self._aim(self._on_link.inverse().then(self.mount.believed))
+        in_grid, limit = self._aimed
         ranges = self.mount.ranges(poses, limit)
         hits = np.flatnonzero(ranges < limit)
         directions = self.fan.directions.reshape(-1, 3).take(hits, axis=0)

@@ -28,7 +28,7 @@ class Mount:
         self, sensor: Mounted, fan: Fan, around: Surroundings, random: np.random.Generator, shifts_origin: bool = False
     ) -> None:
         """With `shifts_origin`, the mount's error turns it about the body's origin, and its rays stay parallel."""
-        self._fan, self._around, self._near = fan, around, sensor.range[0]
+        self.fan, self._around, self._near = fan, around, sensor.range[0]
         self.link, on_link = place(around.robot, sensor.body)
         on_body = Pose.of(np.array(sensor.position), np.array(sensor.angles))
         shift, turn = random.normal(size=(2, 3)) * around.noise * [[sensor.position_error], [sensor.angle_error]]
@@ -49,7 +49,7 @@ class Mount:
     def ranges(self, poses: Pose, limit: Array) -> Array:
         """How far each ray gets, up to its `limit`."""
         pose, ranges = poses[self.link].then(self._true), np.minimum(limit, self.unblocked)
-        self._around.ground.cast(self._fan, pose, ranges, self._near)
+        self._around.ground.cast(self.fan, pose, ranges, self._near)
         if self._around.body:
-            self._around.body.cast(self._fan, pose, ranges, self._near, poses, self._others)
+            self._around.body.cast(self.fan, pose, ranges, self._near, poses, self._others)
         return np.asarray(ranges)

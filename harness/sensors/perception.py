@@ -39,11 +39,8 @@ class Perception:
 
     def seen(self, index: int, rows: int) -> dict[str, Held]:
         """What one trial's policy was given in its first rows."""
-        widths = {name: reading.shape[1] for name, reading in self._readings.items()}
-        return {
-            name: Held.of([(r, v) for r, v in seen if r < rows], widths[name])
-            for name, seen in self._seen[index].items()
-        }
+        kept = {name: [each for each in seen if each[0] < rows] for name, seen in self._seen[index].items()}
+        return {name: Held.of(changes, self._readings[name].shape[1]) for name, changes in kept.items()}
 
 
 def check_sensors(sensors: Sensors, robot: Robot, surfaces: Surfaces | None, dt: float) -> None:

@@ -65,7 +65,8 @@ class Senses:
         scans = [(scanner, scan) for scanner, feed in self._lidars.items() for scan in feed.arrivals(row, poses)]
         if self._grid and (scans or not row):
             changed["grid"] = self._filled(self._grid, scans)
-        self.wakes = min((feed.wakes for feed in (*self._feeds.values(), *self._lidars.values())), default=2**62)
+        feeds: list[Feed[Any]] = [*self._feeds.values(), *self._lidars.values()]
+        self.wakes = min((feed.wakes for feed in feeds), default=row + 1)
         return changed
 
     def _filled(self, grid: Grid, scans: list[tuple[Scanner, Scan]]) -> Array:

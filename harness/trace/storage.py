@@ -27,14 +27,15 @@ def read_trace(path: Path) -> Trace:
             channels = dict(archive)
         info = json.loads(channels.pop("info").item())
         version = int(info["format"])
-        readings = {
-            sensor: Held(
-                channels.pop(f"{sensor}/rows"), channels.pop(f"{sensor}/values"), int(channels.pop(f"{sensor}/width"))
-            )
-            for sensor in [name.removesuffix("/rows") for name in channels if name.endswith("/rows")]
-        }
+        sensors = [name.removesuffix("/rows") for name in channels if name.endswith("/rows")]
+        readings = {sensor: _held(channels, sensor) for sensor in sensors}
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise SetupError(f"{path}: not a readable trace: {error}") from None
     if version > FORMAT:
         raise SetupError(f"{path}: trace format {version} is newer than this release reads ({FORMAT}).")
     return Trace(validate(TraceInfo, info, path), channels, readings=readings)
+
+
+def _held(arrays: dict[str, Any], sensor: str) -> Held:
+    rows, values, width = (arrays.pop(f"{sensor}/{part}") for part in ("rows", "values", "width"))
+    return Held(rows, values, int(width))
