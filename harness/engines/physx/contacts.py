@@ -8,12 +8,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sapien import Pose
 
 from harness import frames
 from harness.frames import Array
 
 Vector = tuple[float, float, float]
+ORIGIN = np.zeros(3, np.float32)
 
 
 class ContactForces:
@@ -62,7 +64,7 @@ class ContactForces:
         x, y, z = rate * (u - before[0]), rate * (v - before[1]), rate * (w - before[2] + frames.GRAVITY * self._dt)
         for child, row, joint_frame, sign in self._joints[link]:
             turned = child.entity_pose * joint_frame
-            turned.p = 0, 0, 0
+            turned.p = ORIGIN
             dx, dy, dz = (turned * Pose(joint_forces[row, :3])).p.tolist()
             x, y, z = x - sign * dx, y - sign * dy, z - sign * dz
         return x, y, z

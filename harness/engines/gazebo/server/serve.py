@@ -25,6 +25,10 @@ def isolate() -> None:
     """Where the system allows it, leave the machine's network. This must come before any thread starts."""
     if sys.platform == "linux" and _can_leave_the_network():
         _leave_the_network()
+    with suppress(
+        AttributeError, OSError
+    ):  # threads hand over at every step, and cost a seventh less if none pre-empts
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
 
 
