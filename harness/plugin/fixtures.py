@@ -47,7 +47,10 @@ def recordings(pytestconfig: pytest.Config, harness_engines: tuple[str, ...]) ->
 
 @pytest.fixture(scope="session")
 def run(pytestconfig: pytest.Config) -> Callable[..., "Trials"]:
-    """`run(scenario, engine=None, trials=1)` simulates now and waits. It is for searches, such as Hypothesis's."""
+    """`run(scenario, engine=None, trials=1)` simulates now and waits. It is for searches, such as Hypothesis's.
+
+    `trials` is their number, or their indices.
+    """
     return _gate(pytestconfig).run
 
 

@@ -2,7 +2,7 @@
 
 import gc
 import json
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -65,7 +65,7 @@ class Gate:
     def declared_trials(self, item: pytest.Item, engine: str) -> Trials:
         return self._trials([(case, r) for case, r in self._plans[item].requests if r.engine == engine])
 
-    def run(self, scenario: Scenario, engine: str | None = None, trials: int = 1) -> Trials:
+    def run(self, scenario: Scenario, engine: str | None = None, trials: int | Sequence[int] = 1) -> Trials:
         engine = engine or self._options.engines[0]
         self._planner.check_engine(engine, [scenario])
         return self._trials([("", r) for r in self._planner.requests(scenario, engine, trials, scenario.digest)])

@@ -91,11 +91,14 @@ class Planner:
         if not engine.has_restitution and all(s.variations.stated().keys() == {"restitution"} for s in scenarios):
             raise NotApplicable(f"{name} has no restitution coefficient")
 
-    def requests(self, scenario: Scenario, engine: str, count: int, label: str) -> list[Request]:
+    def requests(self, scenario: Scenario, engine: str, which: int | Sequence[int], label: str) -> list[Request]:
+        """`which` is a number of trials, or their indices."""
         if scenario.digest not in self._labels:
             label = re.sub(r"[^a-z0-9.+-]+", "_", label.lower()).strip("_.-")[:100]
             is_taken = not label or label in self._labels.values()
             self._labels[scenario.digest] = f"{label}_{scenario.digest}" if is_taken else label
         stem = f"{self._labels[scenario.digest]}-{engine}"
-        trials = scenario.trials(count, self._options.seed)
+        trials = [
+            scenario.trial(index, self._options.seed) for index in (range(which) if isinstance(which, int) else which)
+        ]
         return [Request(engine, trial, self._folder.trace_path(f"{stem}-{trial.index}")) for trial in trials]
