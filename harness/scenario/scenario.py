@@ -19,6 +19,7 @@ from harness.scenario.tiles import Tile
 from harness.scenario.variations import Uniform, Value, Variations, check_range
 
 MAX_SECONDS = 3600
+COMMON_SOURCE = "0" * 12
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Trial:
     """A scenario with every random value drawn. It alone decides what an engine is asked to do."""
 
     scenario: str
-    """The digest of the scenario that it was drawn from, whatever its sight."""
+    """The digest of the scenario that it was drawn from, whatever its sight; zeros for common draws."""
     seed: int
     index: int
     task: Walk | Track | Follow | Reach
@@ -59,6 +60,8 @@ class Scenario:
     step_divisor: int
     """Run the physics at this fraction of the contract's step: 2 halves it."""
     sight: Sight
+    common_draws: bool
+    """Scenarios that set this draw the same random numbers, so the levels of a sweep differ in the level alone."""
 
     def __init__(
         self,
@@ -69,6 +72,7 @@ class Scenario:
         events: Iterable[Push[Value] | Command[Value] | Switch[Value]] = (),
         step_divisor: int = 1,
         sight: Sight = FULL_SIGHT,
+        common_draws: bool = False,
         **variations: Value,
     ) -> None:
         if not isinstance(task, Task):
@@ -80,7 +84,9 @@ class Scenario:
             raise SetupError(unknown("variation", name, known))
         check_range("seconds", seconds, 0.01, MAX_SECONDS)
         check_range("step_divisor", step_divisor, 1, 100)
-        vars(self).update(task=task, seconds=seconds, terrain=terrain, events=tuple(events))
+        vars(self).update(
+            task=task, seconds=seconds, terrain=terrain, events=tuple(events), common_draws=bool(common_draws)
+        )
         vars(self).update(variations=Variations(**variations), step_divisor=step_divisor, sight=sight)
         for event in self.events:
             check_range(f"the time of {event}", event.at, 0, seconds - 1e-6)
@@ -95,6 +101,8 @@ class Scenario:
     @cached_property
     def _source(self) -> str:
         """What its trials are drawn by. It ignores the sight, so that an ablation repeats the same trials."""
+        if self.common_draws:
+            return COMMON_SOURCE
         return self.digest if self.sight == FULL_SIGHT else self._digest(FULL_SIGHT)
 
     def _digest(self, sight: Sight) -> str:
@@ -105,6 +113,8 @@ class Scenario:
         rounded["variations"] = {name: rounded["variations"][name] for name in self.variations.stated()}
         if sight == FULL_SIGHT:
             del rounded["sight"]
+        if not self.common_draws:
+            del rounded["common_draws"]
         return sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:12]
 
     def trial(self, index: int, seed: int = 0) -> Trial:
@@ -137,6 +147,7 @@ class Scenario:
         parts |= {
             "terrain": self.terrain.describe(),
             "sight": self.sight.describe(),
+            "draws": "common" if self.common_draws else None,
             "step_divisor": self.step_divisor if self.step_divisor > 1 else None,
         }
         return {key: str(value) for key, value in (parts | self.variations.stated()).items() if value is not None}

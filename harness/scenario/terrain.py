@@ -27,11 +27,9 @@ class Box:
 
     @property
     def quat(self) -> Array:
-        yaw, pitch = (
-            frames.from_axis_angle(frames.UP, self.yaw),
-            frames.from_axis_angle((0, 1, 0), self.pitch),
-        )
-        return frames.multiply(yaw, pitch)
+        halves = np.array([self.yaw, self.pitch]) / 2
+        (cos_yaw, cos_pitch), (sin_yaw, sin_pitch) = np.cos(halves).tolist(), np.sin(halves).tolist()
+        return np.array([cos_yaw * cos_pitch, 0.0 - sin_yaw * sin_pitch, cos_yaw * sin_pitch, sin_yaw * cos_pitch])
 
 
 @dataclass(frozen=True)
@@ -64,12 +62,9 @@ class Terrain:
         """The height of the ground at (..., 3) points. A shape that lies wholly above a point is ignored."""
         flat = points.reshape(-1, 3)
         ground = np.zeros(len(flat))
-        if self.shapes:
-            center, half, axes, reach, is_round = self._solids
-            near = (np.abs(flat[:, :1] - center[:, 0]) <= reach[:, 0]) & (
-                np.abs(flat[:, 1:2] - center[:, 1]) <= reach[:, 1]
-            )
-            point, shape = np.nonzero(near)
+        point, shape = self._near(flat)
+        if len(point):
+            center, half, axes, _, is_round = self._solids
             offset, axes, half = flat[point] - center[shape], axes[shape], half[shape]
             # Where the vertical line through the point enters and leaves the slab along each of the box's axes.
             rise = np.where(np.abs(axes[:, 2]) < 1e-12, 1e-12, axes[:, 2])
@@ -79,6 +74,15 @@ class Terrain:
             under = (bottom <= top) & (bottom <= offset[:, 2]) & ~misses_cylinder
             np.maximum.at(ground, point[under], (center[shape, 2] + top)[under])
         return ground.reshape(points.shape[:-1])
+
+    def _near(self, points: Array) -> tuple[Array, ...]:
+        """Each pair of a point and a shape whose bounds, seen from above, hold it."""
+        if not self.shapes:
+            return np.empty(0, int), np.empty(0, int)
+        center, _, _, reach, _ = self._solids
+        point, shape = np.nonzero(np.abs(points[:, :1] - center[:, 0]) <= reach[:, 0])
+        within = np.abs(points[point, 1] - center[shape, 1]) <= reach[shape, 1]
+        return point[within], shape[within]
 
     @cached_property
     def _solids(self) -> tuple[Array, ...]:
