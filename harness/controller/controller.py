@@ -96,6 +96,16 @@ class Controller:
             observer.reset(trials)
             network.reset(trials)
 
+    def keep(self, trials: Array) -> None:
+        """Go on with only these trials, numbered anew. One that is named twice forks, with all that it remembers."""
+        self._steps, self._start, self._held_back = self._steps[trials], self._start[trials], self._held_back[trials]
+        self._raw, self._clipped, self._filtered = self._raw[trials], self._clipped[trials], self._filtered[trials]
+        self._terrains = [self._terrains[trial] for trial in trials]
+        self._blank = self._contract.sensors.blank(len(trials))
+        for observer, network in filter(None, [(self.observer, self.network), self.encoder]):
+            observer.keep(trials)
+            network.keep(trials)
+
     def step(self, state: State, command: Array, readings: Readings | None = None) -> Decision:
         """Decide from a (trials, ...) state and a (trials, 3) command: `observe`, `infer`, then `decode`.
 

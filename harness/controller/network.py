@@ -12,6 +12,9 @@ import onnxruntime
 
 from harness.frames import Array
 
+PROBES = 13
+"""Distinct rows with which a batch is checked; a prime, so that they repeat out of step with any kernel's blocks."""
+
 
 @dataclass(frozen=True)
 class Port:
@@ -74,15 +77,22 @@ class Network:
         grids = [name for name, port in self.inputs.items() if port.dtype in ("bool", "uint8")]
         return feeds | {name: feeds[name] > 1.5 for name in grids}
 
-    @lru_cache(maxsize=256)  # noqa: B019
+    @lru_cache(maxsize=1024)  # noqa: B019
     def batches(self, trials: int) -> bool:
         """Whether one call on this many trials gives exactly what the exported graph gives for each."""
-        feeds = self.random_feeds(trials)
+        rows = np.arange(trials) % PROBES
         try:
-            together, alone = self._run_batch(feeds), self._run_each(feeds)
+            feeds, alone = self._probes()
+            together = self._run_batch({name: values[rows] for name, values in feeds.items()})
         except Exception:  # any graph with a batch of one built in; onnxruntime's errors share no base
             return False
-        return all(np.array_equal(together[name], alone[name], equal_nan=True) for name in self.outputs)
+        return all(np.array_equal(together[name], alone[name][rows], equal_nan=True) for name in self.outputs)
+
+    @lru_cache(maxsize=8)  # noqa: B019
+    def _probes(self) -> tuple[dict[str, Array], dict[str, Array]]:
+        """Feeds, and what the exported graph gives for each. A batch shrinks as trials end, so many sizes ask."""
+        feeds = self.random_feeds(PROBES)
+        return feeds, self._run_each(feeds)
 
     # Held here, because finding a session by its graph compares megabytes.
     @cached_property

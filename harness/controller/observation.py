@@ -46,6 +46,9 @@ class Observer:
     def reset(self, trials: Array) -> None:
         self._frames[trials], self._starting[trials] = 0, True
 
+    def keep(self, trials: Array) -> None:
+        self._frames, self._starting = self._frames[trials], self._starting[trials]
+
     def __call__(self, inputs: Inputs) -> Array:
         """Add a frame to the history, and return the (trials, width) observation."""
         parts = [

@@ -44,6 +44,9 @@ class WiredNetwork:
         for name, values in self._initial.items():
             self._memory[name][trials] = values
 
+    def keep(self, trials: Array) -> None:
+        self._memory = {name: values[trials] for name, values in self._memory.items()}
+
     def __call__(self, observation: Array, steps: Array, readings: Readings | None = None) -> Array:
         feeds = {name: observation[:, columns] for name, columns in self._slices.items()} | self._memory
         if self._frame_input:

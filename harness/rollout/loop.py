@@ -1,7 +1,7 @@
 """Run a batch of trials in one engine."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from harness.rollout.pilot import Crew, Pilot, shares_of
 from harness.rollout.recorder import Recorder
 from harness.rollout.referee import Referee
 from harness.rollout.sensing import Proprioception
+from harness.rollout.sharing import Sharing, beginning
 from harness.rollout.subject import Subject
 from harness.scenario import Push, Switch, Terrain, Trial
 from harness.scenario.events import row_at
@@ -38,9 +39,17 @@ def simulate(
 
 
 def simulate_each(
-    subjects: Sequence[Subject], engine: str, trials: Sequence[Trial], watch: Callable[[State], None] | None = None
+    subjects: Sequence[Subject],
+    engine: str,
+    trials: Sequence[Trial],
+    watch: Callable[[State], None] | None = None,
+    *,
+    base_only: bool = False,
 ) -> list[Trace]:
-    """As `simulate`, with a subject for each trial. Those that differ only in their wiring share a batch."""
+    """As `simulate`, with a subject for each trial. Those that differ only in their wiring share a batch.
+
+    `base_only` leaves out the channels of the motors, the feet and the contacts, which a search seldom reads.
+    """
     batches: dict[object, list[int]] = defaultdict(list)
     for index, (subject, trial) in enumerate(zip(subjects, trials, strict=True)):
         batches[_shared_in_a_batch(subject), trial.step_divisor].append(index)
@@ -50,7 +59,8 @@ def simulate_each(
         physics = physics_of(its_subjects[0], its_trials[0].step_divisor)
         worlds = [World(trial.terrain, trial.variations) for trial in its_trials]
         with ENGINES[engine](its_subjects[0].robot, physics, worlds) as simulator:
-            traces |= zip(indices, _Loop(its_subjects, engine, simulator, its_trials).run(watch), strict=True)
+            loop = _Loop(its_subjects, engine, simulator, its_trials, base_only)
+            traces |= zip(indices, loop.run(watch), strict=True)
     return [traces[index] for index in range(len(trials))]
 
 
@@ -90,7 +100,14 @@ def start_state(subject: Subject, trials: Sequence[Trial]) -> State:
 
 
 class _Loop:
-    def __init__(self, subjects: Sequence[Subject], name: str, engine: Engine, trials: Sequence[Trial]) -> None:
+    """The pilot, the engine and the recorder work only on the trials that `Sharing` says are simulated.
+
+    What is cheap, or draws numbers as it goes, runs for every trial on its leader's state, and so needs no copying.
+    """
+
+    def __init__(
+        self, subjects: Sequence[Subject], name: str, engine: Engine, trials: Sequence[Trial], base_only: bool
+    ) -> None:
         subject, shares = subjects[0], shares_of(subjects)
         self._subjects, self._engine, self._trials = subjects, engine, trials
         self._standing_heights = np.array([each.standing_height for each in subjects])
@@ -103,6 +120,8 @@ class _Loop:
         rows = int(self._rows.max())
         starts = [start_state(each, trials[share]) for each, share in shares]
         engine.reset(State(np.vstack([start.qpos for start in starts]), np.vstack([start.qvel for start in starts])))
+        beginnings = [(share.start, beginning(trial)) for _, share in shares for trial in trials[share]]
+        self._sharing, self._running = Sharing(beginnings if engine.can_fork else range(len(trials))), 0
         self._operator = Operator(trials, subject.contract, rows, dt)
         self._proprioception = Proprioception(trials, engine.state, rows, physics_dt)
         self._perception = None
@@ -113,23 +132,24 @@ class _Loop:
         poses, robot = np.array([each.wiring.default_pose for each in subjects]), subject.robot
         self._link = TargetLink(trials, poses, rows, self._substeps, physics_dt, robot.delay)
         self._strength = robot.joint_values("strength")
-        self._recorder = Recorder(robot, name, engine.physics, rows)
-        self._events: dict[int, list[tuple[int, object]]] = defaultdict(list)
-        self._on_terrain: dict[Terrain, list[int]] = defaultdict(list)
+        base_only = base_only and not len(self._referee.trials)  # who needs the contact forces
+        self._recorder = Recorder(robot, name, engine.physics, rows, len(trials), base_only)
+        self._events: dict[int, dict[int, list[Hashable]]] = defaultdict(lambda: defaultdict(list))
         for index, trial in enumerate(trials):
-            self._on_terrain[trial.terrain].append(index)
             for event in trial.events:
-                self._events[row_at(event.at, dt)].append((index, event))
+                self._events[row_at(event.at, dt)][index].append(event)
 
     def run(self, watch: Callable[[State], None] | None) -> list[Trace]:
         row = 0
-        while (self._rows > row).any():
-            self._control_step(row)
+        while (running := self._rows > row).any():
+            if row in self._events or running.sum() != self._running:
+                self._regroup(running, self._events.get(row, {}))
+            self._control_step(row, running)
             row += 1
             if row % JUDGED_TOGETHER == 0:
                 self._judge(row)
             if watch:
-                watch(self._engine.state)
+                watch(self._as_led(self._engine.state))
         self._judge(row)
         ended = zip(self._subjects, self._trials, self._rows, self._endings, strict=True)
         traces = [self._recorder.trace(index, *ending) for index, ending in enumerate(ended)]
@@ -146,30 +166,48 @@ class _Loop:
                     self._rows[index], self._endings[index] = row + 1, ending
             self._judged = rows
 
-    def _control_step(self, row: int) -> None:
-        engine, pilot, running = self._engine, self._pilot, self._rows > row
-        for index, event in self._events.get(row, ()):
-            if isinstance(event, Switch):
-                pilot.switch(index, event)
-            elif isinstance(event, Push) and running[index]:
-                self._push(index, event)
-        state = engine.state
-        command = self._operator.command(row, state)
+    def _regroup(self, running: Array, events: Mapping[int, Sequence[Hashable]]) -> None:
+        """Fork the trials that part here, and then let their events happen."""
+        sharing, earlier = self._sharing, self._sharing.simulated
+        sources, self._running = sharing.regroup(running, events), running.sum()
+        for leader in set(sources[forks := sources != sharing.simulated].tolist()):
+            self._engine.fork(leader, sharing.simulated[forks & (sources == leader)])
+        self._pilot.keep(np.searchsorted(earlier, sources))
+        self._on_terrain: dict[Terrain, list[int]] = defaultdict(list)
+        for place, index in enumerate(sharing.simulated.tolist()):
+            if (terrain := self._trials[index].terrain).shapes:
+                self._on_terrain[terrain].append(place)
+            for event in events.get(index, ()):
+                if isinstance(event, Switch):
+                    self._pilot.switch(place, event)
+                elif isinstance(event, Push):
+                    self._push(index, event)
+        self._gains = [(self._strength * gain)[sharing.place] for gain in (self._pilot.kp, self._pilot.kd)]
+
+    def _as_led(self, state: State) -> State:
+        """The engine's (trials, ...) states, with each follower's taken from its leader."""
+        return state[self._sharing.leader] if self._sharing.has_followers else state
+
+    def _control_step(self, row: int, running: Array) -> None:
+        engine, simulated, place = self._engine, self._sharing.simulated, self._sharing.place
+        own = slice(None) if len(simulated) == len(place) else simulated  # a slice copies nothing
+        state = self._as_led(engine.state)
+        command = self._operator.command(row, state)[own]
         readings = self._perception.read(row, state, running) if self._perception else {}
-        decision = pilot.decide(self._proprioception.read(row), command, readings, running)
-        target = self._link.send(row, decision.target)
-        order = JointCommand(target, self._strength * pilot.kp, self._strength * pilot.kd)
-        steps = engine.step(order, self._substeps, np.flatnonzero(running & decision.valid))
-        self._proprioception.record(steps.state)
-        self._recorder.record(row, state, command, decision, steps)
+        seen = {name: reading[own] for name, reading in readings.items()}
+        decision = self._pilot.decide(self._proprioception.read(row, simulated), command, seen)
+        order = JointCommand(self._link.send(row, decision.target[place]), *self._gains)
+        steps = engine.step(order, self._substeps, simulated[decision.valid])
+        self._proprioception.record(self._as_led(steps.state[:, -self._proprioception.depth :]))
+        self._recorder.record(row, state[own], command, decision, steps.of(own), place)
         reasons = {  # the last that applies is the one recorded
-            Ending.ARRIVED: self._operator.arrived,
-            Ending.FELL: self._has_fallen(engine.state, row + 1),
+            Ending.ARRIVED: self._operator.arrived[own],
+            Ending.FELL: self._has_fallen(engine.state[own], row + 1),
             Ending.INVALID_ACTION: ~decision.valid,
-            Ending.DIVERGED: steps.diverged,
+            Ending.DIVERGED: steps.diverged[own],
         }
         for ending, applies in reasons.items():
-            for index in np.flatnonzero(applies & running).tolist():
+            for index in np.flatnonzero(applies[place] & running).tolist() if applies.any() else ():
                 self._rows[index], self._endings[index] = row + 1, ending
 
     def _push(self, index: int, push: Push[float]) -> None:
@@ -179,11 +217,11 @@ class _Loop:
         self._engine.push(velocity)
 
     def _has_fallen(self, state: State, row: int) -> Array:
+        """Of the simulated trials."""
         height = state.base_pos_w[:, 2].copy()
-        for terrain, trials in self._on_terrain.items():
-            if terrain.shapes:
-                height[trials] -= terrain.height(state.base_pos_w[trials])
-        meant_height, meant_tilt = self._standing_heights, 0.0
+        for terrain, places in self._on_terrain.items():
+            height[places] -= terrain.height(state.base_pos_w[places])
+        meant_height, meant_tilt = self._standing_heights[self._sharing.simulated], 0.0
         if clip := self._clip:  # a crouch or a cartwheel that the clip asks for is no fall
             frame = clip.frame(row)
             meant_height = np.minimum(meant_height, clip.body_pos_w[frame, 0, 2])

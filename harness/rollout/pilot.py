@@ -28,6 +28,13 @@ class Pilot:
         self._with_companion = np.zeros(len(trials), dtype=bool)
         self.kp, self.kd = self._scales[:, :1] * subject.wiring.kp, self._scales[:, 1:] * subject.wiring.kd
 
+    def keep(self, trials: Array) -> None:
+        """Go on with only these of its trials, numbered anew. One that is named twice forks."""
+        for controller in self._controllers.values():
+            controller.keep(trials)
+        self._scales, self._with_companion = self._scales[trials], self._with_companion[trials]
+        self.kp, self.kd = self.kp[trials], self.kd[trials]
+
     def switch(self, trial: int, event: Switch[float]) -> None:
         controller = self._controllers[event.to]
         controller.reset(np.array([trial]))
@@ -37,7 +44,7 @@ class Pilot:
             controller.wiring.kd,
         )
 
-    def decide(self, state: State, command: Array, readings: Readings, _running: Array) -> Decision:
+    def decide(self, state: State, command: Array, readings: Readings) -> Decision:
         """The observation and action are the policy's throughout; the targets are what the motors get."""
         own = self._controllers["policy"].step(state, command, readings)
         if not self._with_companion.any():
@@ -54,24 +61,34 @@ def shares_of(subjects: Sequence[Subject]) -> list[tuple[Subject, slice]]:
 
 
 class Crew:
-    """A pilot for each subject of a mixed batch. One whose trials are over is no longer asked."""
+    """A pilot for each subject of a mixed batch."""
 
     def __init__(self, shares: Sequence[tuple[Subject, slice]], trials: Sequence[Trial]) -> None:
         self._pilots = [(Pilot(subject, trials[share]), share) for subject, share in shares]
-        self._decisions: dict[Pilot, Decision] = {}
-        self.kp = np.vstack([pilot.kp for pilot, _ in self._pilots])
-        self.kd = np.vstack([pilot.kd for pilot, _ in self._pilots])
+
+    @property
+    def kp(self) -> Array:
+        return np.vstack([pilot.kp for pilot, _ in self._pilots])
+
+    @property
+    def kd(self) -> Array:
+        return np.vstack([pilot.kd for pilot, _ in self._pilots])
+
+    def keep(self, trials: Array) -> None:
+        """Those of one subject must stay together."""
+        pilots, self._pilots = self._pilots, []
+        for pilot, share in pilots:
+            if len(places := np.flatnonzero((share.start <= trials) & (trials < share.stop))):
+                pilot.keep(trials[places] - share.start)
+                self._pilots.append((pilot, slice(places[0], places[-1] + 1)))
 
     def switch(self, trial: int, event: Switch[float]) -> None:
         pilot, share = next((pilot, share) for pilot, share in self._pilots if trial < share.stop)
         pilot.switch(trial - share.start, event)
-        self.kp[share], self.kd[share] = pilot.kp, pilot.kd
 
-    def decide(self, state: State, command: Array, readings: Readings, running: Array) -> Decision:
-        flags = running.tolist()
-        for pilot, share in self._pilots:
-            if any(flags[share]):
-                seen = {name: reading[share] for name, reading in readings.items()}
-                self._decisions[pilot] = pilot.decide(state[share], command[share], seen, running[share])
-        parts = zip(*(vars(decision).values() for decision in self._decisions.values()), strict=True)
-        return Decision(*map(np.concatenate, parts))
+    def decide(self, state: State, command: Array, readings: Readings) -> Decision:
+        decisions = (
+            pilot.decide(state[share], command[share], {name: reading[share] for name, reading in readings.items()})
+            for pilot, share in self._pilots
+        )
+        return Decision(*map(np.concatenate, zip(*(vars(decision).values() for decision in decisions), strict=True)))

@@ -1,6 +1,6 @@
 """Turn a batch's control steps into one trace for each trial."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,50 +17,73 @@ from harness.trace import Ending, Trace, TraceInfo
 from harness.trace.trace import JointInfo
 
 AT_LIMIT = 0.999
+CHUNK = 2048
+"""Rows whose kinematics are worked out together, which is as many as stay in the processor's cache."""
 
 
 class Recorder:
-    def __init__(self, robot: Robot, engine: str, physics: Physics, rows: int) -> None:
-        self._engine, self._physics, self._rows = engine, physics, rows
+    """Each simulated row is stored once, one after another, however many trials share it."""
+
+    def __init__(
+        self, robot: Robot, engine: str, physics: Physics, rows: int, trials: int = 1, base_only: bool = False
+    ) -> None:
+        self._robot, self._engine, self._physics, self._base_only = robot, engine, physics, base_only
         self._feet = list(robot.feet)
         self._buffers: dict[str, Array] = {}
+        self._stored, self._where = 0, np.zeros((trials, rows), int)
 
-    def record(self, row: int, state: State, command: Array, decision: Decision, steps: Steps) -> None:
-        """Keep the state before a control step, what was decided, and the means and peaks within it."""
+    def record(
+        self, row: int, state: State, command: Array, decision: Decision, steps: Steps, place: Array | int = 0
+    ) -> None:
+        """Keep the state before a control step and what was done in it. `place` gives each trial's row of these."""
+        values = {"qpos": state.qpos, "qvel": state.qvel, "command": command}
+        if not self._base_only:
+            values |= {"action": decision.action, "target": decision.target, **self._forces(state, steps)}
+        stored = slice(self._stored, self._stored + len(command))
+        for name, value in values.items():
+            if row == 0:
+                dtype = bool if value.dtype == bool else np.float32
+                self._buffers[name] = np.empty((self._where.size, *value.shape[1:]), dtype)
+            self._buffers[name][stored] = value
+        self._where[:, row], self._stored = stored.start + place, stored.stop
+
+    def _forces(self, state: State, steps: Steps) -> dict[str, Array]:
+        """The means and peaks within a control step."""
         torque, speed, force = steps.torque, steps.state.joint_vel, steps.contact_force
         squared_force = force[..., 0] ** 2 + force[..., 1] ** 2 + force[..., 2] ** 2
         limit = self._physics.torque_limit
         if self._physics.torque_speed:
             least, most = self._physics.torque_range(np.hstack([state.joint_vel[:, None], speed[:, :-1]]))
             limit = np.where(torque < 0, -least, most)
-        values = {
-            "qpos": state.qpos,
-            "qvel": state.qvel,
-            "command": command,
-            "action": decision.action,
-            "target": decision.target,
+        return {
             **motor_channels(torque, speed, limit),
             "contact_force_peak": np.sqrt(squared_force.max(axis=1)),
             "foot_force_w": force.take(self._feet, axis=2).sum(axis=1) / force.shape[1],
             "foot_contact": squared_force.take(self._feet, axis=2) > 0,
         }
-        for name, value in values.items():
-            if row == 0:
-                dtype = bool if value.dtype == bool else np.float32
-                self._buffers[name] = np.empty((len(value), self._rows, *value.shape[1:]), dtype)
-            self._buffers[name][:, row] = value
 
     def recorded(self, trials: Array, rows: slice) -> tuple[Array, Array]:
         """Some trials' poses and peak contact forces."""
-        return self._buffers["qpos"][trials, rows], self._buffers["contact_force_peak"][trials, rows]
+        where = self._where[trials, rows]
+        return self._buffers["qpos"][where], self._buffers["contact_force_peak"][where]
+
+    @cached_property
+    def _soles(self) -> Array:
+        """(2, stored rows, feet, 3): the position and the velocity of each foot's lowest point."""
+        soles = np.empty((2, self._stored, len(self._feet), 3))
+        for start in range(0, self._stored, CHUNK):
+            chunk = slice(start, min(start + CHUNK, self._stored))
+            state = State(*(self._buffers[name][chunk].astype(float) for name in ("qpos", "qvel")))
+            kinematics = Kinematics(self._robot, state)
+            for index, foot in enumerate(self._feet):
+                soles[:, chunk, index] = kinematics.lowest_point(foot)
+        return soles
 
     def trace(self, index: int, subject: Subject, trial: Trial, rows: int, ending: Ending) -> Trace:
-        robot = subject.robot
-        channels = {name: buffer[index, :rows].copy() for name, buffer in self._buffers.items()}
+        """Once everything is recorded."""
+        where = self._where[index, :rows]
+        channels = {name: buffer.take(where, axis=0) for name, buffer in self._buffers.items()}
         state = State(channels.pop("qpos").astype(float), channels.pop("qvel").astype(float))
-        kinematics = Kinematics(robot, state)
-        soles = [kinematics.lowest_point(foot) for foot in robot.feet]
-        foot_pos, foot_vel = (np.stack(part, axis=1) for part in zip(*soles, strict=True))
         derived = {
             "base_pos_w": state.base_pos_w,
             "base_quat_w": state.base_quat_w,
@@ -69,10 +92,11 @@ class Recorder:
             "base_height": state.base_pos_w[:, 2] - trial.terrain.height(state.base_pos_w),
             "joint_pos": state.joint_pos,
             "joint_vel": state.joint_vel,
-            "foot_pos_w": foot_pos,
-            "foot_vel_w": foot_vel,
-            "foot_height": foot_pos[..., 2] - trial.terrain.height(foot_pos),
         }
+        if not self._base_only:
+            position, velocity = self._soles.take(where, axis=1)
+            height = position[..., 2] - trial.terrain.height(position)
+            derived |= {"foot_pos_w": position, "foot_vel_w": velocity, "foot_height": height}
         if subject.clip:
             derived |= tracking_channels(subject, subject.clip, state)
         info = trace_info(subject, self._engine, trial, ending)

@@ -37,8 +37,9 @@ def distort(state: State, errors: Array) -> State:
 class Proprioception:
     def __init__(self, trials: Sequence[Trial], start: State, rows: int, physics_dt: float) -> None:
         self._delay = np.array([round(trial.variations.observation_delay / physics_dt) for trial in trials])
-        depth = self._delay.max() + 1
-        self._recent = State(*(np.repeat(part[:, None], depth, axis=1) for part in (start.qpos, start.qvel)))
+        self.depth = int(self._delay.max()) + 1
+        """How many of the latest physics steps it needs."""
+        self._recent = State(*(np.repeat(part[:, None], self.depth, axis=1) for part in (start.qpos, start.qvel)))
         self._errors = None
         if any(trial.variations.sensor_noise or trial.variations.sensor_bias for trial in trials):
             joints = start.joint_pos.shape[-1]
@@ -46,14 +47,13 @@ class Proprioception:
 
     def record(self, states: State) -> None:
         """Take in the (trials, steps, ...) states of the latest physics steps."""
-        depth = self._recent.qpos.shape[1]
-        if depth > states.qpos.shape[1]:
+        if self.depth > states.qpos.shape[1]:
             states = State(np.hstack([self._recent.qpos, states.qpos]), np.hstack([self._recent.qvel, states.qvel]))
-        self._recent = states[:, -depth:]
+        self._recent = states[:, -self.depth :]
 
-    def read(self, row: int) -> State:
-        state = self._recent[np.arange(len(self._delay)), -1 - self._delay]
-        return state if self._errors is None else distort(state, self._errors[row])
+    def read(self, row: int, trials: Array) -> State:
+        state = self._recent[trials, -1 - self._delay[trials]]
+        return state if self._errors is None else distort(state, self._errors[row, trials])
 
 
 def _errors(trial: Trial, rows: int, joints: int) -> Array:
