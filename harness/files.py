@@ -2,11 +2,15 @@
 
 import os
 import re
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
+from secrets import token_hex
+from tokenize import TokenError
 from typing import Any, TypeVar, get_args
+from zipfile import BadZipFile, ZipFile
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Discriminator, ValidationError
@@ -17,6 +21,21 @@ MAX_YAML_BYTES = 2_000_000
 MAX_YAML_DEPTH = 40
 MAX_YAML_VALUES = 500_000  # counted with aliases expanded
 _NUMBER = re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
+DAMAGED_ARCHIVE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    TokenError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    OverflowError,
+    MemoryError,
+)
+"""What zipfile and NumPy raise between them, depending on where the damage lies."""
+MOST_PROBLEMS = 20
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
@@ -45,13 +64,42 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
     try:
         if (size := path.stat().st_size) > limit:
             raise SetupError(f"{path}: the {what} has {size:,} bytes; the limit is {limit:,}.")
-        return path.read_bytes()
+        if path.is_file():
+            return path.read_bytes()
+        with open(path, "rb", opener=_open_at_once) as stream:  # such as the shell's <(...)
+            if len(content := stream.read(limit + 1)) > limit:
+                raise SetupError(f"{path}: the {what} goes on past the limit of {limit:,} bytes.")
+        return content
     except FileNotFoundError:
         neighbours = sorted(p.name for p in path.parent.glob(f"*{path.suffix}"))
         hint = f" Beside it: {', '.join(neighbours[:10])}." if neighbours else ""
         raise SetupError(f"{path}: the {what} does not exist.{hint}") from None
     except OSError as error:
         raise SetupError(f"{path}: cannot read the {what}: {error.strerror}.") from None
+
+
+def _open_at_once(path: str, flags: int) -> int:
+    """A pipe that nobody writes to is empty. A plain `open` would wait for a writer."""
+    os.set_blocking(descriptor := os.open(path, flags | os.O_NONBLOCK), True)
+    return descriptor
+
+
+def read_arrays(path: Path, what: str, limit: int) -> dict[str, Any]:
+    """The arrays of a NumPy archive that unpacks to at most `limit` bytes. No pickle is loaded."""
+    import numpy as np
+
+    if not path.is_file():
+        raise SetupError(f"{path}: not a readable {what}: there is no such file.")
+    try:
+        with ZipFile(path) as archive:
+            if (size := sum(entry.file_size for entry in archive.infolist())) > limit:
+                raise SetupError(f"{path}: the {what} unpacks to {size:,} bytes; the limit is {limit:,}.")
+            return {
+                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
+                for name in archive.namelist()
+            }
+    except DAMAGED_ARCHIVE as error:
+        raise SetupError(f"{path}: not a readable {what}, which is an .npz archive of plain arrays: {error}") from None
 
 
 class _DataLoader(yaml.CSafeLoader):
@@ -118,7 +166,8 @@ def validate(schema: type[S], data: object, source: object = None) -> S:
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(schema, problem) for problem in error.errors())
+        problems = [*dict.fromkeys(_explain(schema, problem) for problem in error.errors()[:MOST_PROBLEMS])]
+        problems += [f"and {error.error_count() - MOST_PROBLEMS:,} more."] * (error.error_count() > MOST_PROBLEMS)
         raise SetupError("\n".join(f"{source}: {problem}" if source else problem for problem in problems)) from None
 
 
@@ -172,12 +221,15 @@ def naming(source: object) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write in place of `path`. A reader, or a crash, sees the old file or the new one and never a part."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial = path.parent / f".{token_hex(8)}.partial"
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        raise SetupError(f"{path}: cannot write there: {error.strerror}.") from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -8,7 +8,8 @@ from pkgutil import iter_modules
 import typer
 
 from harness.cli import commands
-from harness.errors import HarnessError, SetupError
+from harness.errors import HarnessError, SetupError, files_at_fault
+from harness.execution.stopping import sigterm_interrupts
 
 BAD_SETUP, FAILED, INTERRUPTED = 4, 1, 2
 
@@ -36,7 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code. The codes are pytest's."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        build_app()(list(arguments) or ["--help"], prog_name="harness")
+        with sigterm_interrupts(), files_at_fault():
+            build_app()(list(arguments) or ["--help"], prog_name="harness")
     except HarnessError as error:
         print(f"error: {error}", file=sys.stderr)
         return BAD_SETUP if isinstance(error, SetupError) else FAILED

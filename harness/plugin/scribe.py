@@ -1,17 +1,16 @@
 """The side of the plugin that writes: it gathers the tests' records, reaches the verdict and saves the run."""
 
 import json
-import signal
-import threading
 import time
 from collections.abc import Generator
-from functools import partial
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import pytest
 
 from harness.contract import dump
 from harness.errors import SetupError
+from harness.execution.stopping import sigterm_interrupts
 from harness.files import write_atomically
 from harness.plugin import summary
 from harness.plugin.fixtures import GATE
@@ -23,6 +22,7 @@ from harness.results.verdict import conclude
 from harness.rollout import Subject
 
 BASELINE_TEST = "baseline::test_no_regression"
+DRAFTS_SHARE = 0.002
 
 
 class Scribe:
@@ -45,6 +45,8 @@ class Scribe:
         self._bad_setup: str | None = None
         self._comparison: Comparison | None = None
         self._started, self._is_open = time.monotonic(), False
+        self._held, self._room = ExitStack(), ExitStack()
+        self._next_draft, self._unwritten = 0.0, ""
 
     def pytest_report_header(self) -> list[str]:
         return summary.header(self._run)
@@ -83,20 +85,28 @@ class Scribe:
         return result
 
     def _open(self) -> None:
-        self._folder.prepare()
-        self._folder.write(self._run)
+        self._config.add_cleanup(self._held.close)
+        self._held.enter_context(self._folder.claimed())
+        self._folder.prepare(self._run)
         write_atomically(self._folder.robot, self._subject.robot.mjcf.encode())
         write_atomically(self._folder.contract, dump(self._subject.contract).encode())
+        self._held.enter_context(self._room).enter_context(self._folder.room_kept())
         self._is_open = True
-        if threading.current_thread() is threading.main_thread():  # a cancelled CI job ends as Ctrl-C does
-            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            self._config.add_cleanup(partial(signal.signal, signal.SIGTERM, previous))  # type: ignore[arg-type]
+        self._held.enter_context(sigterm_interrupts())
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if sent := getattr(report, "harness", None):
             self._records[report.nodeid] = TestRecord.model_validate_json(sent)
+            self._write_draft()
         elif report.failed and report.nodeid != BASELINE_TEST:
             self._errors.append(f"{report.nodeid}: {report.longreprtext.strip().splitlines()[-1]}")
+
+    def _write_draft(self) -> None:
+        """What a run that is killed outright leaves. It takes at most a set share of the time."""
+        if (began := time.monotonic()) >= self._next_draft:
+            with suppress(SetupError):  # the last write reports it
+                self._folder.write(self._so_far())
+            self._next_draft = began + (time.monotonic() - began) / DRAFTS_SHARE
 
     def _so_far(self) -> Run:
         tests = sorted(self._records.values(), key=lambda test: self._order.get(test.id, 0))
@@ -135,11 +145,16 @@ class Scribe:
         self._run = conclude(run, errors, self._comparison)
         if self._run.verdict != "pass" and (exitstatus == pytest.ExitCode.OK or stopped_at_a_failure):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        self._folder.write(self._run)
-        write_report(self._folder.path)
-        if self._options.report is None:
-            self._folder.mark_latest()
+        self._room.close()
+        try:
+            self._folder.write(self._run)
+            if self._options.report is None:
+                self._folder.mark_latest()
+            write_report(self._folder.path)
+        except SetupError as error:
+            self._unwritten = str(error)
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._is_open:
-            summary.write(terminalreporter, self._run, self._folder)
+            summary.write(terminalreporter, self._run, self._folder, self._unwritten)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from harness.errors import SetupError
+from harness.errors import SetupError, files_at_fault
 from harness.execution.choice import executor_for
 from harness.execution.executor import Executor, Inline
 from harness.execution.pool import Pool
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from harness.results import Run
 
 
+@files_at_fault()
 def open_gate(config: pytest.Config, options: Options, policy: Path) -> None:
     """Under xdist, workers simulate and the controller writes. Otherwise this process does both."""
     worker = getattr(config, "workerinput", None)

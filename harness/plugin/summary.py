@@ -24,7 +24,8 @@ def header(run: Run) -> list[str]:
     ]
 
 
-def write(terminal: pytest.TerminalReporter, run: Run, folder: RunFolder) -> None:
+def write(terminal: pytest.TerminalReporter, run: Run, folder: RunFolder, unwritten: str = "") -> None:
+    """`unwritten` says why the run could not be saved whole."""
     terminal.section("release gate")
     for line in _table(run.tests):
         terminal.write_line(line)
@@ -43,7 +44,10 @@ def write(terminal: pytest.TerminalReporter, run: Run, folder: RunFolder) -> Non
         terminal.write_line(
             "Nearly every trial fell, as with a wrong contract. `harness diagnose` looks for the cause."
         )
-    terminal.write_line(f"report: {shortest(folder.report)}")
+    if unwritten:
+        terminal.write_line(f"error: the run is not saved whole. {unwritten}", red=True)
+    else:
+        terminal.write_line(f"report: {shortest(folder.report)}")
 
 
 def _nearly_all_fell(trials: list[TrialRecord]) -> bool:

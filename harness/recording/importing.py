@@ -5,13 +5,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
 from harness import frames
 from harness.errors import SetupError
-from harness.files import naming, read_yaml, validate
+from harness.files import DAMAGED_ARCHIVE, naming, read_yaml, validate
 from harness.frames import Array
 from harness.recording import unitree
 from harness.recording.draft import draft
@@ -32,8 +32,8 @@ def load_recording(path: Path | str, mapping: Path | str | None = None) -> Trace
     if mapping is None and path.suffix.lower() in (".yaml", ".yml"):
         return import_log(None, path)
     if mapping is None:
-        with suppress(OSError, RuntimeError, ValueError, BadZipFile), ZipFile(path) as archive:
-            if "info.npy" in archive.namelist():
+        with suppress(*DAMAGED_ARCHIVE):
+            if path.is_file() and "info.npy" in ZipFile(path).namelist():
                 return read_trace(path)
     return import_log(path, mapping)
 

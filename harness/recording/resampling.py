@@ -93,7 +93,7 @@ class Resampler:
                 self._notes[f"the {edge} {lost:.3g} s of the log have no value, and are left out"][name] = None
         start = pace.time[min(np.searchsorted(pace.time, start + mapping.start - dt / 2), len(pace.time) - 1)]
         seconds = min(end - start, (mapping.end or np.inf) - mapping.start)
-        if (rows := int(seconds / dt + 0.01) + 1) < LEAST_ROWS:
+        if (rows := int(max(seconds, 0) / dt + 0.01) + 1) < LEAST_ROWS:
             raise SetupError(f"nothing lies between `start` and `end`; the log lasts {last - first:.3g} s.")
         if rows > MOST_FILLED * len(pace.time) or rows * len(self._samples) > MOST_VALUES:
             raise SetupError(

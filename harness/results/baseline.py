@@ -117,6 +117,8 @@ def _series(run: Run) -> dict[Key, _Series]:
         trials = {trial.name: trial for trial in test.trials}
         for measurement in test.measurements:
             if measurement.better and measurement.trials and len(test.engines) == 1:
+                if lost := set(measurement.trials) - trials.keys():
+                    raise SetupError(f"a run is damaged: {test.label} measures {min(lost)}, but does not list it.")
                 key = test.name, test.engines[0], measurement.metric
                 by_case = series.setdefault(key, _Series(measurement, defaultdict(dict))).by_case
                 for name, value in zip(measurement.trials, measurement.values, strict=True):

@@ -1,11 +1,16 @@
 """A run's folder."""
 
 import json
+import os
 import secrets
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
 
 from harness.errors import SetupError
 from harness.files import read_bytes, validate, write_atomically
@@ -13,6 +18,7 @@ from harness.results.record import FORMAT, Run
 from harness.trace import Trace, read_trace
 
 MAX_RESULTS_BYTES = 500_000_000
+ROOM_BYTES = 8_000_000
 OWN_FILES = ("results.json", "report.html", "summary.md", "trials.csv", "robot.xml", "contract.yaml")
 
 
@@ -57,26 +63,61 @@ class RunFolder:
     def trace(self, trial: str) -> Trace:
         return read_trace(self.trace_path(trial))
 
-    def prepare(self) -> None:
-        """Make the folder. An earlier run in it is replaced; anyone else's files never are."""
-        try:
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Make the folder, and keep other runs out of it: they would take each other's traces for their own."""
+        with self._writing():
+            self.path.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as lock:
+            try:
+                from fcntl import LOCK_EX, LOCK_NB, flock
+
+                lock.callback(os.close, descriptor := os.open(self.path, os.O_RDONLY))
+                flock(descriptor, LOCK_EX | LOCK_NB)
+            except BlockingIOError:
+                raise SetupError(f"another run is writing to {self.path}. Name another folder.") from None
+            except (ImportError, OSError):
+                pass  # there are no locks here
+            yield
+
+    def prepare(self, run: Run | None = None) -> None:
+        """Make the folder, for this run. An earlier run in it is replaced; anyone else's files never are."""
+        with self._writing():
             found = [path for name in OWN_FILES if (path := self.path / name).exists()]
             found += [*self.traces.glob("*.npz"), *self.attachments.glob("*.*.json")]
             if found and not self._holds_a_run():
                 raise SetupError(
                     f"{self.path} holds {found[0].name} but no run, so it is left alone. Name another folder."
                 )
-            for path in found:
-                if path != self.results:  # it is replaced next, and until then marks the folder as ours
-                    path.unlink()
             self.traces.mkdir(parents=True, exist_ok=True)
+            if run:
+                self.write(run)  # first, so that the earlier run stays whole if nothing can be written
+            for path in found:
+                if path != self.results:
+                    path.unlink()
+
+    @contextmanager
+    def room_kept(self) -> Iterator[None]:
+        """Hold some of the disk, so that the results still fit if the traces fill the rest."""
+        with self._writing():
+            size = min(ROOM_BYTES, shutil.disk_usage(self.path).free // 4)
+            ballast = TemporaryFile(buffering=0, dir=self.path)  # noqa: SIM115
+        with ballast:
+            with self._writing():
+                ballast.write(os.urandom(size))  # zeros take no room where the file system compresses
+            yield
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise SetupError(f"{self.path}: cannot write the run there: {error.strerror}.") from None
 
     def _holds_a_run(self) -> bool:
         try:
-            return {"format", "verdict", "provenance"} <= set(json.loads(self.results.read_bytes()))
-        except (OSError, ValueError, TypeError):
+            return {"format", "verdict", "provenance"} <= self._data().keys()
+        except SetupError:
             return False
 
     def mark_latest(self) -> None:
@@ -85,22 +126,29 @@ class RunFolder:
         with suppress(OSError):
             link.symlink_to(self.path.name)
             link.replace(self.path.with_name("latest"))
-        link.unlink(missing_ok=True)
+        with suppress(OSError):
+            link.unlink()
 
     def write(self, run: Run) -> None:
         write_atomically(self.results, run.model_dump_json().encode())
 
-    def read(self) -> Run:
+    def _data(self) -> dict[str, Any]:
         try:
             data = json.loads(read_bytes(self.results, "saved run", MAX_RESULTS_BYTES))
-            version = int(data["format"])
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise SetupError(f"{self.results}: not a saved run: {error!r}") from None
-        if version > FORMAT:
+            return {**data, "format": int(data["format"])}
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            raise SetupError(f"{self.results}: not a saved run: {error!r:.200}") from None
+
+    def read(self) -> Run:
+        data = self._data()
+        if (version := data["format"]) > FORMAT:
             raise SetupError(
                 f"{self.results}: run format {version} is newer than this release reads ({FORMAT}). Upgrade."
             )
-        return validate(Run, data, self.results)
+        run = validate(Run, data, self.results)
+        if lost := {"policy", "contract", "robot"} - run.provenance.hashes.keys():
+            raise SetupError(f"{self.results}: the hash of the {min(lost)} is missing.")
+        return run
 
 
 def open_run(path: Path | str) -> RunFolder:

@@ -1,9 +1,9 @@
 """The saved run: what `results.json` holds. docs/results.md describes it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, model_validator
 
 from harness.files import Schema
 from harness.metrics.base import Better
@@ -58,6 +58,12 @@ class MeasurementRecord(Record):
     trials: tuple[str, ...] = ()
     """The trial behind each value, if they come from one trial each."""
     check: CheckRecord | None = None
+
+    @model_validator(mode="after")
+    def _has_a_value_for_each_trial(self) -> Self:
+        if self.trials and len(self.trials) != len(self.values):
+            raise ValueError(f"{len(self.values)} values for {len(self.trials)} trials.")
+        return self
 
 
 class TrialRecord(Record):

@@ -3,14 +3,17 @@
 import json
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
 from harness.errors import SetupError
-from harness.files import replacing, validate
+from harness.files import naming, read_arrays, replacing, validate
+from harness.trace.damage import find_damage
 from harness.trace.readings import Held
 from harness.trace.trace import FORMAT, Trace, TraceInfo
+
+MAX_TRACE_BYTES = 5_000_000_000
+"""Unpacked. The longest recording that can be imported fits."""
 
 
 def write_trace(trace: Trace, path: Path) -> None:
@@ -22,18 +25,21 @@ def write_trace(trace: Trace, path: Path) -> None:
 
 
 def read_trace(path: Path) -> Trace:
+    channels = read_arrays(path, "trace", MAX_TRACE_BYTES)
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            channels = dict(archive)
         info = json.loads(channels.pop("info").item())
         version = int(info["format"])
         sensors = [name.removesuffix("/rows") for name in channels if name.endswith("/rows")]
         readings = {sensor: _held(channels, sensor) for sensor in sensors}
-    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
-        raise SetupError(f"{path}: not a readable trace: {error}") from None
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        raise SetupError(f"{path}: not a readable trace: {error!r}") from None
     if version > FORMAT:
         raise SetupError(f"{path}: trace format {version} is newer than this release reads ({FORMAT}).")
-    return Trace(validate(TraceInfo, info, path), channels, readings=readings)
+    with naming(path):
+        trace = Trace(validate(TraceInfo, info), channels, readings=readings)
+    if damage := next(find_damage(trace), None):
+        raise SetupError(f"{path}: the trace is damaged: {damage}.")
+    return trace
 
 
 def _held(arrays: dict[str, Any], sensor: str) -> Held:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
 from harness.contract.binding import joint_indices
 from harness.errors import SetupError
-from harness.files import naming
+from harness.files import naming, read_arrays
 from harness.frames import Array
 from harness.robot import State
 from harness.rollout import Subject
@@ -34,14 +33,12 @@ class Recording:
 
 
 def read_recording(path: Path, subject: Subject) -> Recording:
+    arrays = read_arrays(path, "trace", MAX_BYTES)
     with naming(path):
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-                if (size := sum(entry.file_size for entry in archive.zip.infolist())) > MAX_BYTES:
-                    raise SetupError(f"the trace unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}.")
-                return _checked(dict(archive), subject)
-        except (OSError, ValueError, TypeError, EOFError, BadZipFile, MemoryError) as error:
-            raise SetupError(f"not a readable trace, which is an .npz archive of plain arrays: {error}") from None
+            return _checked(arrays, subject)
+        except (ValueError, TypeError) as error:
+            raise SetupError(f"not a readable trace, since an array holds no numbers: {error}") from None
 
 
 def _checked(arrays: dict[str, Array], subject: Subject) -> Recording:

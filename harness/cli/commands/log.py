@@ -33,8 +33,8 @@ def import_(
 
     trace = load_recording(log, mapping)
     out = out or Path(f"{log.resolve().stem}.trace.npz")
-    with _writing(out, trace, log, mapping):
-        write_trace(trace, out)
+    _check_is_no_input(out, trace, log, mapping)
+    write_trace(trace, out)
     info, source = trace.info, trace.info.log
     if as_json:
         summary = {"trace": str(out), "rows": len(trace), "dt": info.dt, "channels": list(trace.channels)}
@@ -83,8 +83,8 @@ def compare(
     if report:
         from harness.report.recordings import recordings_html
 
-        with _writing(report, experiment.trace, log, mapping):
-            write_atomically(report, recordings_html(gaps, parities).encode())
+        _check_is_no_input(report, experiment.trace, log, mapping)
+        write_atomically(report, recordings_html(gaps, parities).encode())
     if as_json:
         found = [gap.model_dump(exclude={"curves"}) for gap in gaps]
         options.print_json({"gaps": found, "actions": list(map(asdict, parities)), "actions_not_checked": unchecked})
@@ -118,7 +118,8 @@ def fit(
     out = out or Path(f"{experiment.name}.robot.yaml")
     if out.suffix.lower() not in (".yaml", ".yml"):
         raise SetupError(f"{out}: --robot reads an overlay only from a file that ends in .yaml.")
-    with _writing(out, experiment.trace, log, mapping, Path(robot) if robot else None), _applicable():
+    _check_is_no_input(out, experiment.trace, log, mapping, Path(robot) if robot else None)
+    with _applicable():
         result = fit_robot(experiment, seconds, held_out)
         if is_better := result.error_after < result.error_before:
             write_atomically(out, overlay_text(result, spec, out.parent).encode())
@@ -172,7 +173,7 @@ def _print_gaps(gaps: Sequence["Gap"]) -> None:
         [each[0].name, *(f"{j.position:.4f} rad" + ("" if j.torque is None else f", {j.torque:.2f} Nm") for j in each)]
         for each in zip(*(gap.joints for gap in gaps), strict=True)
     ]
-    _print_table([["", *engines], *figures, [""] * (len(gaps) + 1), *joints])
+    analyses.print_table([["", *engines], *figures, [""] * (len(gaps) + 1), *joints])
     for gap in gaps:
         for line in dict.fromkeys(filter(None, [gap.first_divergence or "none found", gap.ended_early])):
             print(f"first divergence in {gap.engine}: {line}")
@@ -185,7 +186,7 @@ def _print_fit(result: "Fit") -> None:
     for each in others:
         cell = f"{each.value:.4f} +-{each.margin:.2g}" + "?" * (not each.is_determined)
         rows.setdefault(each.joint or "", []).append(cell)
-    _print_table([[joint, *cells] for joint, cells in rows.items()])
+    analyses.print_table([[joint, *cells] for joint, cells in rows.items()])
     print(f"delay: {1000 * delay.value:.1f} +-{1000 * delay.margin:.2g} ms" + "?" * (not delay.is_determined))
     print("+- is half of a 95% interval; ? marks a value that the recording does not determine to 10%")
     for group in result.confounded:
@@ -199,12 +200,6 @@ def _print_fit(result: "Fit") -> None:
         print("warning: the fit stopped before it converged. Fit again with the overlay as --robot.")
 
 
-def _print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
 def _print_lines(notes: Sequence[str], warnings: Sequence[str]) -> None:
     for kind, lines in (("note", notes), ("warning", warnings)):
         for line in lines:
@@ -216,16 +211,11 @@ def _print_notes(trace: "Trace") -> None:
         _print_lines(source.notes, source.warnings)
 
 
-@contextmanager
-def _writing(out: Path, trace: "Trace", *inputs: Path | None) -> Iterator[None]:
-    """Never over an input, least of all a log, which cannot be made again."""
+def _check_is_no_input(out: Path, trace: "Trace", *inputs: Path | None) -> None:
+    """Nothing is written over an input, least of all a log, which cannot be made again."""
     is_the_log = trace.info.log is not None and out.name == trace.info.log.file
     if out.exists() and (is_the_log or any(each and each.exists() and out.samefile(each) for each in inputs)):
         raise SetupError(f"{out} is an input, so it is left alone. Name another file.")
-    try:
-        yield
-    except OSError as error:
-        raise SetupError(f"{out}: cannot write there: {error.strerror}.") from None
 
 
 COMMANDS = {"import": import_, "compare": compare, "fit": fit}

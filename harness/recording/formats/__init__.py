@@ -13,6 +13,8 @@ def open_log(path: Path, messages: Path | None = None) -> Log:
     suffix = path.suffix.lower()
     if not path.exists():
         raise SetupError("the log does not exist.")
+    if not path.is_dir() and not path.is_file():
+        raise SetupError("a log is read more than once, so it cannot be a pipe or a device. Save it as a file.")
     if path.is_dir() or suffix in BAGS:
         try:
             from harness.recording.formats.bag import Bag

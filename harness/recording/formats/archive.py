@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from zipfile import BadZipFile, ZipFile
-from zlib import error as ZlibError  # noqa: N812
+from zipfile import ZipFile
 
 from numpy.lib import format as npy
 
 from harness.errors import SetupError
+from harness.files import DAMAGED_ARCHIVE
 from harness.recording.formats.base import MOST_VALUES, Log, locate
 from harness.recording.mapping import MOST_COLUMNS
 
@@ -54,5 +54,5 @@ class Archive(Log):
         try:
             with ZipFile(self.path) as archive:
                 yield archive
-        except (ValueError, TypeError, EOFError, RuntimeError, BadZipFile, ZlibError) as error:
+        except DAMAGED_ARCHIVE as error:
             raise SetupError(f"not an archive of plain arrays, and no pickle is loaded: {error}") from None

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from io import BytesIO
+from io import BytesIO, StringIO
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -18,7 +18,7 @@ from harness.frames import Array
 from harness.recording.formats.base import Log, locate
 
 DELIMITERS = (";", "\t", "|", ",", " ")
-HEAD_LINES, BLOCK_BYTES = 200, 1 << 24
+HEAD_LINES, BLOCK_BYTES, LONGEST_LINE = 200, 1 << 24, 1_000_000
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _SKIPPED = re.compile(r"""[\s,;|"]*$|\s*#(?![A-Z/0]+[!?]|N/A)""")
 """An empty row, or a comment; but not a spreadsheet's error, such as `#REF!`."""
@@ -30,7 +30,7 @@ class Table(Log):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         with self._opened() as file:
-            head = list(islice(file, HEAD_LINES))
+            head = list(islice(_lines(file), HEAD_LINES))
             self._delimiter = max(DELIMITERS, key=lambda each: sum(_numbers(_cells(line, each)) for line in head))
             rows = [_cells(line, self._delimiter) for line in head]
         most = max(map(_numbers, rows), default=0)
@@ -77,7 +77,7 @@ class Table(Log):
         number, skipped, delimiter, usual = self._first, 0, self._delimiter, len(self._names) - 1
         with self._opened() as file:
             list(islice(file, self._first))
-            while block := file.readlines(BLOCK_BYTES):
+            while block := StringIO(file.read(BLOCK_BYTES) + next(_lines(file), "")).readlines():
                 numbers, lines = [], []
                 for line in block:
                     number += 1
@@ -132,6 +132,13 @@ class Table(Log):
             raise SetupError("the text is not UTF-8. Save it as `CSV UTF-8`.") from None
         except (csv.Error, pd.errors.ParserError) as error:
             raise SetupError(f"not a readable table: {error}") from None
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    while line := file.readline(LONGEST_LINE):
+        if len(line) == LONGEST_LINE:
+            raise SetupError(f"a line goes on past {LONGEST_LINE:,} characters. If a crash left it, cut it off.")
+        yield line
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
