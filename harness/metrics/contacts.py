@@ -1,9 +1,11 @@
 """Foot contacts, debounced in one way for every engine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from harness.contract.schema import Gait
 from harness.frames import Array
 from harness.trace import Trace
 
@@ -50,3 +52,10 @@ def _gaps(stance: Array) -> tuple[Array, Array]:
     changes = changes if stance[0] else changes[1:]
     ends = changes[1::2]
     return changes[0::2][: len(ends)], ends
+
+
+def intended_swing(gait: Gait, feet: Sequence[str], time: Array) -> Array:
+    """(..., feet): how far the stance mask has each foot through its swing, from 0 to 1, and NaN in stance."""
+    touchdown, lift_off = np.array([gait.stance[foot] for foot in feet]).T
+    elapsed, length = (time[..., None] / gait.period - lift_off) % 1, (touchdown - lift_off) % 1
+    return np.asarray(np.divide(elapsed, length, out=np.full_like(elapsed, np.nan), where=elapsed < length))

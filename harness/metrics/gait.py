@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.frames import GRAVITY, rotate_inverse
 from harness.metrics.base import metric, steady
-from harness.metrics.contacts import Contacts, contacts
+from harness.metrics.contacts import Contacts, contacts, intended_swing
 from harness.trace import NotMeasured, Trace
 
 LOADED = 0.25
@@ -76,12 +76,11 @@ def stance_match(trace: Trace) -> dict[str, float]:
     gait, found = trace.info.gait, steady_contacts(trace)
     if gait is None:
         raise NotMeasured("the contract has no `gait`")
-    phase = found.time / gait.period
-    matches = {}
-    for foot, (touchdown, lift_off) in gait.stance.items():
-        wanted = (phase - touchdown) % 1 < ((lift_off - touchdown) % 1 or 1)
-        matches[foot] = float((found.stance[:, trace.info.feet.index(foot)] == wanted).mean())
-    return matches
+    wanted = np.isnan(intended_swing(gait, list(gait.stance), found.time))
+    return {
+        foot: float((found.stance[:, trace.info.feet.index(foot)] == wanted[:, index]).mean())
+        for index, foot in enumerate(gait.stance)
+    }
 
 
 @metric("m", "higher", margin=0.01)

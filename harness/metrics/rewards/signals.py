@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.contract.schema import Gait
 from harness.frames import Array
+from harness.metrics.contacts import intended_swing
 
 SMOOTHING = 0.25
 """The time constant of `Signals.smooth_velocity`, in seconds."""
@@ -73,6 +74,4 @@ def swing_progress(gait: Gait | None, feet: Sequence[str], time: Array) -> Array
     """(..., feet): how far each foot should be through its swing, from 0 to 1, and 0 in stance or with no gait."""
     if gait is None:
         return np.zeros((*time.shape, len(feet)))
-    touchdown, lift_off = np.array([gait.stance[foot] for foot in feet]).T
-    elapsed, length = (time[..., None] / gait.period - lift_off) % 1, (touchdown - lift_off) % 1
-    return np.asarray(np.divide(elapsed, length, out=np.zeros_like(elapsed), where=elapsed < length))
+    return np.nan_to_num(intended_swing(gait, feet, time))
