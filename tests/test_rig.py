@@ -22,7 +22,9 @@ from harness.hardware.signals import MotorCommand, Odometry, Reading
 from harness.metrics import arrived, heat_load, mean_vx, upright
 from harness.resources import DEMO_POLICY
 from harness.results import Trials
+from harness.robot import RobotSpec
 from harness.robot.kinematics import standing
+from harness.robot.loading import restate
 from harness.rollout import load_subject, simulate
 from harness.scenario import Command, Follow, Push, Scenario, Stand, Track, Uniform, Walk, terrains
 from harness.trace import Ending, NotMeasured
@@ -157,6 +159,20 @@ def test_the_simulator_can_freeze_a_sensor(table, memory, tmp_path, sensor, caus
         driver = bench.driver()
         assert 0.3 <= driver.run(STAND, tmp_path / "stand.npz").end_time <= 0.76
     assert driver.fault.cause == cause
+
+
+def test_the_simulator_has_an_overlays_delay_and_motor_strength(table, memory):
+    def first_torque(**overlay):
+        """When the motors first pull towards a distant target, and how hard."""
+        subject = replace(table, robot=restate(table.robot, RobotSpec(**overlay)))
+        with Bench(subject, rig_of(**memory, rate=200)) as bench:
+            bench.server.port.take = lambda: MotorCommand.of(np.full(4, 0.2), np.full(4, 30), np.zeros(4))
+            torques = np.array([bench.server.tick().torque[0, 0, 0] for _ in range(20)])
+            first = np.argmax(torques > 1)
+            return first * bench.server.period, torques[first]
+
+    assert first_torque() == pytest.approx((0, 6), abs=1e-3)
+    assert first_torque(delay=0.04, motor_strength=0.5) == pytest.approx((0.04, 3), abs=1e-3)
 
 
 def test_a_line_delays_jitters_and_loses_in_order():

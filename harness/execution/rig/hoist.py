@@ -38,7 +38,7 @@ class Hoist:
             self._held = stack.enter_context(engine(subject.robot, replace(physics, fixed_base=True), [world]))
             self._free = stack.enter_context(engine(subject.robot, physics, [world]))
             self.close = stack.pop_all().close
-        self.catches = True
+        self.catches, self._strength = True, subject.robot.joint_values("strength")
         self._command, self._unchanged = MotorCommand.damping(subject.wiring.kd), 0.0
         self._hang()
 
@@ -51,7 +51,8 @@ class Hoist:
             self._command = command
         self._work()
         self._unchanged += steps * self.engine.physics.dt
-        position, velocity, torque, kp, kd = self._command.values
+        position, velocity = self._command.values[:2]
+        torque, kp, kd = self._strength * self._command.values[2:]
         return self.engine.step(JointCommand(position[None, None], kp[None], kd[None], velocity, torque), steps)
 
     @property

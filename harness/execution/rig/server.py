@@ -65,7 +65,8 @@ class Server:
             self.hoist.close()
         self.hoist: Hoist = hoist
         self._states = Line[Reading](simulator.delay, simulator.jitter, simulator.loss, self._random)
-        self._orders = Line[MotorCommand](simulator.command_delay, simulator.jitter, simulator.loss, self._random)
+        late = simulator.command_delay + self._subject.robot.delay
+        self._orders = Line[MotorCommand](late, simulator.jitter, simulator.loss, self._random)
         self._freezer, self._seconds_free, self._imu_velocity = Freezer(simulator.freeze), 0.0, np.zeros(3)
         self.pace = Pace(self.clock, self.period, BACKLOG)
 
