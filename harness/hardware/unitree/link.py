@@ -15,6 +15,7 @@ from harness.hardware.signals import Fault, MotorCommand, Odometry, Reading
 from harness.hardware.unitree import kinds, messages
 from harness.hardware.unitree.motors import motor_count, motor_indices, motor_modes
 from harness.hardware.unitree.remote import decode_remote
+from harness.recording.unitree_layouts import COMMAND_FIELDS
 
 ASK_INTERVAL, ASKS = 0.1, 20
 
@@ -90,7 +91,7 @@ class UnitreeLink(Link):
 
     def write(self, command: MotorCommand) -> None:
         motors = self._command["motor_cmd"]
-        for field, values in zip(messages.COMMAND_FIELDS, command.values, strict=True):
+        for field, values in zip(COMMAND_FIELDS, command.values, strict=True):
             motors[field][self._motors] = values
         self._writer.write(self._writer.data_type(self._command_codec.seal(self._command)))
 

@@ -16,6 +16,7 @@ from harness.hardware.signals import Fault, MotorCommand, Reading
 from harness.hardware.unitree import kinds, messages
 from harness.hardware.unitree.motors import motor_indices
 from harness.hardware.unitree.remote import encode_remote
+from harness.recording.unitree_layouts import COMMAND_FIELDS
 
 NO_POSITION, NO_VELOCITY = 2.146e9, 16000.0
 """In a `go` command, these switch off kp and kd."""
@@ -106,7 +107,7 @@ class UnitreePort(Port):
         if self._is_hg and (message["mode_pr"] or (variant and message["mode_machine"] != variant)):
             return None
         motors = message["motor_cmd"].take(self._motors)
-        values = np.array([motors[field] for field in messages.COMMAND_FIELDS], float)
+        values = np.array([motors[field] for field in COMMAND_FIELDS], float)
         if not self._is_hg:
             values[3:, :] *= values[:2] != np.array([[NO_POSITION], [NO_VELOCITY]], np.float32)
         return MotorCommand(values * (motors["mode"] != 0))
