@@ -123,7 +123,13 @@ class _DataLoader(yaml.CSafeLoader):
 
 
 _DataLoader.add_multi_constructor("", _DataLoader.construct_untagged)
-_DataLoader.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, list("-+.0123456789"))
+
+
+class DataDumper(yaml.SafeDumper):
+    """Quotes the text that `read_yaml` would take for a number."""
+
+
+yaml.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, list("-+.0123456789"), _DataLoader, DataDumper)
 
 
 def read_yaml(path: Path, what: str, *, may_be_empty: bool = False) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import yaml
 from harness.contract.native import file_keys
 from harness.contract.partial import PER_JOINT, Partial, Values
 from harness.contract.schema import ASSUMED, Contract
+from harness.files import DataDumper
 from harness.resources import built_in_robots
 
 UNSTATED = {
@@ -44,7 +45,9 @@ def dump(contract: Contract, folder: Path | None = None) -> str:
 
 def to_yaml(key: str, value: Any, comments: list[str], *, compact: bool = True) -> str:
     style = None if compact and isinstance(value, dict | list) else False
-    text = yaml.safe_dump({key: value}, sort_keys=False, default_flow_style=style, allow_unicode=True, width=110)
+    text = yaml.dump(
+        {key: value}, None, DataDumper, sort_keys=False, default_flow_style=style, allow_unicode=True, width=110
+    )
     return "".join(f"# {' '.join(comment.split())}\n" for comment in comments) + text
 
 
