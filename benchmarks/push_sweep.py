@@ -1,7 +1,7 @@
-"""The hardest push from each side that unitree_rl_lab_g1 takes in MuJoCo, found three ways, each a whole command.
+"""The hardest push from each side that unitree_rl_lab_g1 takes in MuJoCo, found four ways, each a whole command.
 
 The plain loop and the scenario file run the same trials, at every level. The loop uses one core, records nothing and
-stops a trial at a fall. `harness margins` searches for the same answer.
+stops a trial at a fall. `harness.sweep` runs those of them that decide a level, and `harness margins` searches.
 """
 
 import argparse
@@ -36,6 +36,10 @@ CASES = {{
 @scenario(CASES, trials={trials} * len(CASES))
 def test_takes_pushes(trials):
     trials.by_case.rate(upright)
+
+if __name__ == "__main__":
+    import json, harness
+    print(json.dumps(list(harness.sweep(harness.load_subject(**{inputs}), CASES, {trials}).values())))
 """
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -46,32 +50,40 @@ speeds = np.linspace(0, 3, arguments.levels + 1)[1:].round(3).tolist()
 subject, python = load_subject(**inputs(NAME)), sys.executable
 
 
-def hardest(upright: np.ndarray) -> list[float]:
-    """For each side, the level before the first at which under 80% stay up."""
-    holds = np.logical_and.accumulate(upright.reshape(4, len(speeds), -1).mean(axis=2) >= 0.8, axis=1)
-    return [[0.0, *speeds][count] for count in holds.sum(axis=1)]
+def levels_taken(upright: np.ndarray) -> np.ndarray:
+    return upright.reshape(-1, arguments.trials).mean(axis=1) >= 0.8
+
+
+def hardest(taken: np.ndarray) -> list[float]:
+    """For each side, the level before the first that is not taken."""
+    return [[0.0, *speeds][count] for count in np.logical_and.accumulate(taken.reshape(4, -1), axis=1).sum(axis=1)]
 
 
 with TemporaryDirectory() as name:
     file, pushes, run = (Path(name, part) for part in ("test_pushes.py", "pushes.npz", "run"))
-    file.write_text(SCENARIO.format(seconds=SECONDS, speeds=speeds, trials=arguments.trials))
+    files = {key: str(path) for key, path in inputs(NAME).items()}
+    file.write_text(SCENARIO.format(inputs=files, seconds=SECONDS, speeds=speeds, trials=arguments.trials))
     declared = run_path(str(file))
     trials = [trial for case in declared["CASES"].values() for trial in case.trials(arguments.trials)]
     rows = [row_at(trial.events[0].at, subject.contract.control_dt) for trial in trials]
     np.savez(pushes, start=start_state(subject, trials).qpos, row=rows, velocity=[t.events[0].velocity for t in trials])
     loop = timed(python, ROOT / "benchmarks" / "plain_loop.py", CORPUS / NAME, len(trials), SECONDS, pushes)
     suite = timed(python, "-m", "pytest", file, "--engine=mujoco", f"--harness-report={run}", *options(NAME))
+    swept = timed(python, file)
     ours = np.array([trial.ending is Ending.TIME for trial in load_run(run).tests[0].trials])
 axes = [f"--axis=push {side}" for side in declared["SIDES"]]
 search = timed(python, "-m", "harness.cli", "margins", *axes, *options(NAME), "--json")
 
-plain, margins = np.array(json.loads(loop.output)), json.loads(search.output)["margins"]
+plain, taken = (np.array(json.loads(cost.output)) for cost in (loop, swept))
+margins = json.loads(search.output)["margins"]
 sides = {
-    "plain loop": (loop, hardest(plain)),
-    "pytest": (suite, hardest(ours)),
+    "plain loop": (loop, hardest(levels_taken(plain))),
+    "pytest": (suite, hardest(levels_taken(ours))),
+    "harness.sweep": (swept, hardest(taken)),
     "harness margins": (search, [f"{m['value']} ({m['interval'][0]} to {m['interval'][1]})" for m in margins]),
 }
 print(f"| | Wall s | CPU s | x plain loop | {' | '.join(declared['SIDES'])} |")
 for side, (cost, answer) in sides.items():
-    print(f"| {side} | {cost.wall:.1f} | {cost.cpu:.1f} | {loop.wall / cost.wall:.1f} |", *answer, sep=" | ")
+    print(f"| {side} | {cost.wall:.1f} | {cost.cpu:.1f} | {loop.wall / cost.wall:.1f}", *answer, "", sep=" | ")
 print(f"{(plain == ours).sum()} of {len(trials)} trials end alike in the loop and in pytest; {ours.sum()} stay up")
+print(f"{(levels_taken(plain) == taken).sum()} of {len(taken)} levels get one verdict from the loop and the sweep")

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from harness.analysis.sweeps import sweep
     from harness.execution.pool import Pool
     from harness.execution.runner import run_trials
     from harness.report import trial_table
@@ -20,10 +21,11 @@ _HOMES = {
     "load_run": "results",
     "load_subject": "rollout",
     "run_trials": "execution.runner",
+    "sweep": "analysis.sweeps",
     "trial_table": "report",
 }
 
-__all__ = ["Pool", "Trials", "compare", "load_run", "load_subject", "run_trials", "trial_table"]
+__all__ = ["Pool", "Trials", "compare", "load_run", "load_subject", "run_trials", "sweep", "trial_table"]
 
 
 def __getattr__(name: str) -> object:

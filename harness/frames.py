@@ -17,6 +17,7 @@ IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
 
 _NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
+_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 
 
 def cross(a: Array, b: Array) -> Array:
@@ -38,7 +39,8 @@ def rotate_inverse(quat: Array, vector: Array) -> Array:
 
 
 def conjugate(quat: Array) -> Array:
-    return quat * (1, -1, -1, -1)
+    inverse: Array = quat * _CONJUGATE
+    return inverse
 
 
 def multiply(a: Array, b: Array) -> Array:
@@ -68,14 +70,14 @@ def to_euler(quat: Array) -> Array:
 
 def heading(quat: Array) -> Array:
     """Yaw in (-pi, pi]."""
-    w, x, y, z = np.moveaxis(quat, -1, 0)
+    w, x, y, z = (quat[..., part] for part in range(4))
     yaw: Array = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
     return yaw
 
 
 def tilt(quat: Array) -> Array:
     """The angle between the frame's z axis and the vertical."""
-    angle: Array = np.arccos(np.clip(1 - 2 * (quat[..., 1] ** 2 + quat[..., 2] ** 2), -1, 1))
+    angle: Array = np.arccos(np.maximum(1 - 2 * (quat[..., 1] ** 2 + quat[..., 2] ** 2), -1))
     return angle
 
 

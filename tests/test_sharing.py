@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 from toys import write_policy, write_toppler
 
-from harness import load_subject
+from harness import load_subject, sweep
 from harness.engines import ENGINES, Engine
+from harness.errors import SetupError
 from harness.execution.batching import MAX_MODEL_TEXT, plan_batches
 from harness.resources import DEMO_POLICY
 from harness.rollout import simulate, simulate_each
@@ -26,9 +27,9 @@ LATE_AND_NOISY = {
 SPEEDS = (0.0, 0.3, 6.0)
 
 
-def sweep(task, trials=1, seconds=0.8, **details):
-    pushes = [[Push(Uniform(0.3, 0.4), (0, speed))] for speed in SPEEDS]
-    cases = [Scenario(task, seconds=seconds, events=events, common_draws=True, **details) for events in pushes]
+def pushes(task, trials=1, seconds=0.8, **details):
+    lives = [[Push(Uniform(0.3, 0.4), (0, speed))] for speed in SPEEDS]
+    cases = [Scenario(task, seconds=seconds, events=events, common_draws=True, **details) for events in lives]
     return [case.trial(index + 1) for case in cases for index in range(trials)]
 
 
@@ -80,7 +81,7 @@ def table(tmp_path_factory):
 )
 def test_a_shared_trace_is_the_trace_of_the_trial_alone(bundle, stepped, name):
     subject = bundle(name)
-    trials = sweep(Track() if subject.clip else Walk(0.5), terrain=terrains.rough(0.02, 0.9, 0.1), **LATE_AND_NOISY)
+    trials = pushes(Track() if subject.clip else Walk(0.5), terrain=terrains.rough(0.02, 0.9, 0.1), **LATE_AND_NOISY)
     shared = simulate(subject, "mujoco", trials)
     assert (stepped[0], max(stepped)) == (1, len(SPEEDS))
     assert len({trace.base_pos_w.tobytes() for trace in shared}) == len(SPEEDS)
@@ -98,7 +99,7 @@ def test_trials_part_wherever_their_events_or_their_lengths_do(walker, stepped):
 
 @pytest.mark.parametrize("task", [Follow(((0.2, 0.05),), 0.5), Reach((0.4, 0))])
 def test_steering_and_arrival_are_shared(walker, task):
-    trials = sweep(task, trials=2, seconds=2)
+    trials = pushes(task, trials=2, seconds=2)
     shared = simulate(walker, "mujoco", trials)
     assert {trace.info.ending for trace in shared} >= {Ending.ARRIVED}
     assert_same(shared, alone(walker, trials))
@@ -114,21 +115,21 @@ def test_a_fall_before_the_parting_ends_all_who_shared_it(tmp_path, stepped):
 
 def test_subjects_share_nothing_with_each_other(table):
     other = replace(table, contract=table.contract.model_copy(update={"kp": 10}))
-    trials = sweep(Stand())
+    trials = pushes(Stand())
     mixed = simulate_each([table] * 3 + [other] * 3, "mujoco", trials * 2)
     assert_same(mixed, alone(table, trials) + alone(other, trials))
     assert mixed[0].torque.tobytes() != mixed[3].torque.tobytes()
 
 
 def test_an_engine_that_cannot_fork_simulates_each_trial(table, stepped):
-    trials = sweep(Stand())
+    trials = pushes(Stand())
     together = simulate(table, "pybullet", trials)
     assert stepped[0] == len(trials)
     assert_same(together, alone(table, trials, "pybullet"))
 
 
 def test_base_only_keeps_the_base_as_it_is(walker):
-    trials = sweep(Walk(0.5))
+    trials = pushes(Walk(0.5))
     briefs = simulate_each([walker] * len(trials), "mujoco", trials, base_only=True)
     assert briefs[0].channels.keys() & {"base_lin_vel_b", "command", "torque"} == {"base_lin_vel_b", "command"}
     fulls = simulate(walker, "mujoco", trials)
@@ -151,7 +152,7 @@ def test_common_draws_are_the_same_at_every_level_and_differ_between_trials():
 
 
 def test_a_batch_holds_whole_beginnings_only_in_an_engine_that_forks(table):
-    trials = sweep(Stand(), trials=40)
+    trials = pushes(Stand(), trials=40)
     forking, plain = (plan_batches(table, [(engine, t) for t in trials], 1) for engine in ("mujoco", "pybullet"))
     assert [len(batch) for batch in forking] == [32 * len(SPEEDS), 8 * len(SPEEDS)]
     assert {trials[index].index for index in forking[1]} == set(range(33, 41))
@@ -162,3 +163,28 @@ def test_a_batch_holds_few_terrains_of_a_large_robot(table):
     large = replace(table, robot=replace(table.robot, mjcf=table.robot.mjcf.ljust(MAX_MODEL_TEXT // 4)))
     wanted = [("mujoco", trial) for trial in Scenario(Stand(), terrain=Tile("forest", 0.1)).trials(8)]
     assert [[len(batch) for batch in plan_batches(subject, wanted, 1)] for subject in (table, large)] == [[8], [4, 4]]
+
+
+@pytest.mark.parametrize(("rate", "needed"), [(0.7, 7), (0.05, 1), (1, 10)])
+def test_a_sweep_gives_the_verdict_of_all_trials_from_those_that_settle_it(table, rate, needed):
+    cases = {low: Scenario(Stand(), seconds=0.1, friction=Uniform(low, low + 1)) for low in (0, 0.3, 0.6, 0.7, 0.8, 1)}
+    seen = []
+
+    def grips(trace):
+        seen.append(trace.trial)
+        return trace.trial.variations.friction >= 1
+
+    verdicts = sweep(table, cases, 10, rate, succeeded=grips, jobs=1)
+    for low, case in cases.items():
+        outcomes = [trial.variations.friction >= 1 for trial in case.trials(10)]
+        assert verdicts[low] == (sum(outcomes) >= needed)
+        settled = next(n for n in range(11) if sum(outcomes[:n]) >= needed or n - sum(outcomes[:n]) > 10 - needed)
+        assert [trial for trial in seen if trial.scenario == case.digest] == case.trials(settled)
+    assert (verdicts[0], verdicts[1]) == (False, True)
+
+
+def test_a_sweep_counts_a_fall_as_a_failure_and_refuses_an_impossible_rate(table):
+    cases = {v: Scenario(Stand(), seconds=1, events=[Push(0.1, (0, v))], common_draws=True) for v in (0.1, 8)}
+    assert sweep(table, cases, jobs=1) == {0.1: True, 8: False}
+    with pytest.raises(SetupError, match="not 10 and 80"):
+        sweep(table, cases, rate=80)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
@@ -19,11 +19,12 @@ class Job:
     subject: "Subject"
     engine: str
     trials: Sequence["Trial"]
+    base_only: bool = field(default=False, kw_only=True)
 
     def run(self) -> list["Trace"]:
-        from harness.rollout import simulate
+        from harness.rollout import simulate_each
 
-        return simulate(self.subject, self.engine, self.trials)
+        return simulate_each([self.subject] * len(self.trials), self.engine, self.trials, base_only=self.base_only)
 
 
 Result = Future[list["Trace"]]

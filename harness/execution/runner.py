@@ -116,20 +116,25 @@ def run_trials(
 
 
 def stream_trials(
-    subject: Subject, trials: Sequence[Trial], engine: str = "mujoco", jobs: int | Executor | None = None
+    subject: Subject,
+    trials: Sequence[Trial],
+    engine: str = "mujoco",
+    jobs: int | Executor | None = None,
+    *,
+    base_only: bool = False,
 ) -> Iterator[Trace]:
-    """As `run_trials`, but a trace is let go once it has been yielded."""
+    """As `run_trials`, but a trace is let go once it has been yielded. `base_only` is `simulate_each`'s."""
     if reason := ENGINES[engine].cannot_hold(subject.robot):
         raise SetupError(f"{engine}: {reason}.")
     if not isinstance(jobs, Executor):
         workers = min(jobs or cpu_count(), len(trials))
         is_small = jobs is None and sum(cost(subject, engine, trial) for trial in trials) < WORTH_A_POOL
         with Inline() if workers <= 1 or is_small else Pool(workers) as executor:
-            yield from stream_trials(subject, trials, engine, executor)
+            yield from stream_trials(subject, trials, engine, executor, base_only=base_only)
         return
     batches = deque((batch, Result()) for batch in plan_batches(subject, [(engine, t) for t in trials], jobs.workers))
     for batch, result in batches:
-        jobs.submit(Job(subject, engine, [trials[index] for index in batch]), result)
+        jobs.submit(Job(subject, engine, [trials[index] for index in batch], base_only=base_only), result)
     finished: dict[int, Trace] = {}
     for index in range(len(trials)):
         while index not in finished:

@@ -86,7 +86,8 @@ def _outline(link: Link) -> tuple[Array, Array]:
     if len(points) > OUTLINE_POINTS:
         directions = np.random.default_rng(0).normal(size=(OUTLINE_POINTS, 3))
         directions = np.concatenate([directions, np.eye(3), -np.eye(3)])
-        reach = directions @ points.T + np.linalg.norm(directions, axis=1, keepdims=True) * radii
+        # A matrix product would wake BLAS's threads, which then spin on the cores that the workers need.
+        reach = np.einsum("da,pa->dp", directions, points) + np.linalg.norm(directions, axis=1, keepdims=True) * radii
         outermost = np.unique(reach.argmax(axis=1))
         return points[outermost], radii[outermost]
     return points, radii
