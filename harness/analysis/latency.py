@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness import frames
 from harness.frames import Array
 from harness.metrics import Metric
 from harness.results import Ledger, Measurement, Sample
@@ -45,10 +44,11 @@ def measure_latency(subject: Subject, trace: Trace, ledger: Ledger) -> Latency:
     Another process can delay any one call, but not the same call in every round. What the network or the
     controller does slowly, it does slowly each time, so that stays in the figures.
     """
-    states, rows = trace.poses, np.arange(CALLS) % len(trace)
-    states.base_lin_vel_w[:] = frames.rotate(states.base_quat_w, trace.base_lin_vel_b)
-    states.base_ang_vel_b[:], states.joint_vel[:] = trace.base_ang_vel_b, trace.joint_vel
-    inputs = [(states[row : row + 1], trace.command[row : row + 1].astype(float)) for row in rows]
+    states, command = trace.states, trace.command.astype(float)
+    inputs = [
+        (states[row : row + 1], command[row : row + 1], {name: trace.seen(name, row)[None] for name in trace.readings})
+        for row in (np.arange(CALLS) % len(trace)).tolist()
+    ]
     controller = subject.controller([trace.trial.terrain])
     observations = [controller.step(*given).observation for given in inputs]
 

@@ -1,7 +1,7 @@
 """What a policy senses of its surroundings. docs/perception.md describes each key."""
 
 from collections.abc import Mapping
-from math import prod
+from math import ceil, prod
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -74,6 +74,9 @@ class Lidar(Mounted):
     """Whether the latency is rounded up to whole scans."""
     stagger: float = Field(0.0, ge=0, le=MAX_LATENCY)
     """Its scans are older again by up to this many seconds, drawn for each trial."""
+
+    def delay(self, latency: float) -> float:
+        return ceil(latency * self.hz - 1e-9) / self.hz if self.whole_scans else latency
 
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:
@@ -186,6 +189,14 @@ class Sensors(Schema):
     def images(self) -> dict[str, Grid | HeightMap | Depth]:
         """Those that are made by casting rays."""
         return {name: image for name in ("grid", "height_map", "depth") if (image := getattr(self, name))}
+
+    @property
+    def latency(self) -> float:
+        """The most that any ray sensor's reading is held up for, in s."""
+        others = [sensor.latency[1] for sensor in (self.height_map, self.depth) if sensor]
+        return max(
+            [*others, *(lidar.delay(lidar.latency[1]) + lidar.stagger for lidar in self.lidars.values())], default=0.0
+        )
 
     def blank(self, trials: int) -> dict[str, Array]:
         """Readings of zero, to probe a network with."""

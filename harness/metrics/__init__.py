@@ -40,7 +40,7 @@ from harness.metrics.motion import (
     velocity_error,
     wobble,
 )
-from harness.metrics.outcome import arrived, path_deviation, upright
+from harness.metrics.outcome import arrived, path_deviation, time_to_goal, upright
 from harness.metrics.safety import (
     cost_of_transport,
     handover_jump,
@@ -102,6 +102,7 @@ __all__ = [
     "stride_joint_gap",
     "switch_jump",
     "time_on_stops",
+    "time_to_goal",
     "torque_chatter",
     "torque_gap",
     "torque_saturation",

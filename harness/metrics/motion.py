@@ -5,7 +5,8 @@ import numpy as np
 from harness import frames
 from harness.frames import Array
 from harness.metrics.base import EmptyWindow, metric, steady, window
-from harness.scenario import Command, Push
+from harness.scenario import Command, Push, Reach
+from harness.scenario.tasks import GOAL_SECONDS
 from harness.trace import Trace
 
 STRIDE = 0.7
@@ -97,8 +98,16 @@ def response(trace: Trace) -> float:
 
 @metric("m/s", "lower", margin=0.02)
 def velocity_error(trace: Trace) -> float:
-    """The size of the mean error in horizontal velocity, over the last 60% of the trial."""
-    part = steady(trace)
+    """The size of the mean error in horizontal velocity, over the last 60% of the trial.
+
+    A policy that takes a goal picks its own speed, so its error is its speed across the straight line to the goal,
+    and what it lacks of the pace that would get it there in time.
+    """
+    part, trial = steady(trace), trace.info.trial
+    if trial and isinstance(trial.task, Reach) and trace.info.sensors and trace.info.sensors.goal:
+        velocity, goal = frames.rotate(part.base_quat_w, part.base_lin_vel_b).mean(axis=0), complex(*trial.goal)
+        along = complex(*velocity[:2]) * abs(goal) / goal
+        return abs(complex(max(abs(goal) / max(trial.seconds, GOAL_SECONDS) - along.real, 0), along.imag))
     return float(np.linalg.norm((twist(part) - part.command)[:, :2].mean(axis=0)))
 
 

@@ -10,7 +10,7 @@ from harness.trace import Ending, Trace
 
 @metric("%", "higher", margin=0.05)
 def upright(trace: Trace) -> bool:
-    """Never tilted past 60 degrees, sank under 40% of its standing height, or gave an invalid action."""
+    """Never tilted past 60 degrees, sank under 40% of its height, gave an invalid action or broke a rule of Reach."""
     return not trace.ended_early
 
 
@@ -23,8 +23,14 @@ def path_deviation(trace: Trace) -> float:
 
 @metric("%", "higher", margin=0.05)
 def arrived(trace: Trace, within: float = np.inf) -> bool:
-    """Reached the end of its path in time and upright, never further from the path than `within` metres."""
-    return trace.info.ending is Ending.ARRIVED and path_deviation(trace) <= within
+    """Reached its goal or the end of its path in time and upright, never further from a path than `within` metres."""
+    return trace.info.ending is Ending.ARRIVED and not path_deviation(trace) > within
+
+
+@metric("s", "lower", margin=0.3)
+def time_to_goal(trace: Trace) -> float:
+    """Until it arrived; infinite if it never did."""
+    return trace.end_time if trace.info.ending is Ending.ARRIVED else np.inf
 
 
 def _distance_to_path(points: Array, path: Array) -> Array:

@@ -5,11 +5,23 @@ from itertools import combinations
 import pytest
 
 from harness.errors import SetupError
-from harness.plugin.fixtures import GATE, envelope, falsify, latency, margin, pair, recordings, run, subject, trials
+from harness.plugin.fixtures import (
+    GATE,
+    envelope,
+    falsify,
+    latency,
+    margin,
+    navigation,
+    pair,
+    recordings,
+    run,
+    subject,
+    trials,
+)
 from harness.plugin.no_policy import NoPolicy
 from harness.plugin.options import OPTIONS, add_options, read_options
 
-__all__ = ["envelope", "falsify", "latency", "margin", "pair", "recordings", "run", "subject", "trials"]
+__all__ = ["envelope", "falsify", "latency", "margin", "navigation", "pair", "recordings", "run", "subject", "trials"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

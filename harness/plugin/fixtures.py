@@ -10,6 +10,7 @@ from harness.plugin import no_policy
 if TYPE_CHECKING:
     from harness.analysis.falsification import Falsification
     from harness.analysis.latency import Latency
+    from harness.analysis.navigation import Navigation
     from harness.analysis.transfer import Recordings
     from harness.plugin.gate import Gate
     from harness.results import Envelope, Measurement, Pair, Trials
@@ -47,10 +48,7 @@ def recordings(pytestconfig: pytest.Config, harness_engines: tuple[str, ...]) ->
 
 @pytest.fixture(scope="session")
 def run(pytestconfig: pytest.Config) -> Callable[..., "Trials"]:
-    """`run(scenario, engine=None, trials=1)` simulates now and waits. It is for searches, such as Hypothesis's.
-
-    `trials` is their number, or their indices.
-    """
+    """`run(scenario, engine=None, trials=1)` simulates now and waits. It is for searches, such as Hypothesis's."""
     return _gate(pytestconfig).run
 
 
@@ -64,6 +62,12 @@ def margin(pytestconfig: pytest.Config) -> Callable[..., "Measurement"]:
 def falsify(pytestconfig: pytest.Config) -> Callable[..., "Falsification"]:
     """`falsify(strategy=None, engine=None)` searches now for a fall, by default inside the policy's claims."""
     return _gate(pytestconfig).falsify
+
+
+@pytest.fixture(scope="session")
+def navigation(pytestconfig: pytest.Config) -> Callable[["Trials"], "Navigation"]:
+    """`navigation(trials)` sorts the failures of the goal task into modes, and adds them to the report's table."""
+    return _gate(pytestconfig).navigation
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 import gc
 import json
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -34,6 +34,7 @@ if TYPE_CHECKING:  # the searches load when a test asks for one
     from hypothesis.strategies import SearchStrategy
 
     from harness.analysis.falsification import Falsification
+    from harness.analysis.navigation import Navigation
     from harness.analysis.transfer import Recordings
     from harness.plugin.rig import RigSide
 
@@ -65,7 +66,7 @@ class Gate:
     def declared_trials(self, item: pytest.Item, engine: str) -> Trials:
         return self._trials([(case, r) for case, r in self._plans[item].requests if r.engine == engine])
 
-    def run(self, scenario: Scenario, engine: str | None = None, trials: int | Sequence[int] = 1) -> Trials:
+    def run(self, scenario: Scenario, engine: str | None = None, trials: int = 1) -> Trials:
         engine = engine or self._options.engines[0]
         self._planner.check_engine(engine, [scenario])
         return self._trials([("", r) for r in self._planner.requests(scenario, engine, trials, scenario.digest)])
@@ -88,6 +89,15 @@ class Gate:
         found = falsify(self.subject, engine, strategy, seed=self._options.seed, executor=self._executor)
         found.attach(self._folder, f"{engine}-{crc32(self._ledger.test_names[0].encode()):08x}")
         return found
+
+    def navigation(self, trials: Trials) -> "Navigation":
+        from harness.analysis.navigation import tabulate
+
+        table = tabulate(self.subject, trials, self._executor)
+        table.attach(
+            self._folder, f"{crc32(' '.join(name for cell in table.cells for name in cell.trials).encode()):08x}"
+        )
+        return table
 
     def latency(self) -> Latency:
         trace = self.run(self.envelope.usual())[0]

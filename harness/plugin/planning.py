@@ -15,7 +15,7 @@ from harness.plugin.options import Options
 from harness.results import Envelope, RunFolder
 from harness.results.record import ScenarioRecord
 from harness.scenario import Scenario
-from harness.suite.declaration import Declaration, per_case
+from harness.suite.declaration import Declaration
 
 if TYPE_CHECKING:
     from harness.plugin.rig import RigSide
@@ -74,7 +74,7 @@ class Planner:
                 count = min(self._options.trials or full, full)
             else:
                 self.check_engine(engine, list(cases.values()))
-        count = per_case(count, len(cases))
+        count = declaration.per_case(count, len(cases))
         name = item.originalname.removeprefix("test_")
         requests = [
             (case, request)
@@ -82,7 +82,7 @@ class Planner:
             for case, scenario in cases.items()
             for request in self.requests(scenario, engine, count, f"{name} {case}")
         ]
-        return Plan(engines, cases, tuple(requests), has_full_count=count >= per_case(full, len(cases)))
+        return Plan(engines, cases, tuple(requests), has_full_count=count >= declaration.per_case(full, len(cases)))
 
     def check_engine(self, name: str, scenarios: Sequence[Scenario]) -> None:
         engine = ENGINES[name]
@@ -91,14 +91,11 @@ class Planner:
         if not engine.has_restitution and all(s.variations.stated().keys() == {"restitution"} for s in scenarios):
             raise NotApplicable(f"{name} has no restitution coefficient")
 
-    def requests(self, scenario: Scenario, engine: str, which: int | Sequence[int], label: str) -> list[Request]:
-        """`which` is a number of trials, or their indices."""
+    def requests(self, scenario: Scenario, engine: str, count: int, label: str) -> list[Request]:
         if scenario.digest not in self._labels:
             label = re.sub(r"[^a-z0-9.+-]+", "_", label.lower()).strip("_.-")[:100]
             is_taken = not label or label in self._labels.values()
             self._labels[scenario.digest] = f"{label}_{scenario.digest}" if is_taken else label
         stem = f"{self._labels[scenario.digest]}-{engine}"
-        trials = [
-            scenario.trial(index, self._options.seed) for index in (range(which) if isinstance(which, int) else which)
-        ]
+        trials = scenario.trials(count, self._options.seed)
         return [Request(engine, trial, self._folder.trace_path(f"{stem}-{trial.index}")) for trial in trials]

@@ -40,7 +40,8 @@ class Exhibit:
 class Exhibits:
     """Failures come first, so they are the last to be cut by `MOST_EXHIBITS`."""
 
-    def __init__(self, folder: RunFolder, topics: Sequence[Topic]) -> None:
+    def __init__(self, folder: RunFolder, topics: Sequence[Topic], asked_for: Sequence[str] = ()) -> None:
+        """`asked_for` names trials that a section wants shown."""
         self._folder = folder
         self._trials: dict[Key, dict[str, TrialRecord]] = defaultdict(dict)
         self._keys: dict[str, Key] = {}
@@ -61,6 +62,11 @@ class Exhibits:
                     self._show(entry, trial, record.outcome)
         self.typical = self._show(usual[0], usual[1].trials[0], "typical") if usual else None
         """The first trial of the scenario that most tests share: in the release suite, a steady walk."""
+        by_name = {
+            t.name: (e, t) for e, record in sorted(wanted, key=lambda p: len(p[1].trials)) for t in record.trials
+        }
+        for name in filter(by_name.__contains__, asked_for[: MOST_EXHIBITS // 2]):
+            self._exhibit(*by_name[name], "asked for")
         for entry, record in wanted:
             if record.outcome == entry.outcome and record.outcome not in BLOCKING:
                 self._show(entry, _telling(record)[0], record.outcome)

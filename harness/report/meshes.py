@@ -7,9 +7,12 @@ import numpy as np
 from harness import frames
 from harness.frames import Array
 from harness.robot import Robot, Shape
-from harness.scenario import Box, Terrain
+from harness.robot.surfaces import box, cylinder
+from harness.scenario import Box, Cylinder, Terrain
 
 AROUND, RINGS = 14, 8
+TALL = 3
+"""A shape that is this many times higher than it is thick is a post or a wall."""
 STICK_RADIUS = 0.02
 """Of the skeleton that stands in for links with no shapes, as a share of the robot's reach."""
 
@@ -35,10 +38,8 @@ def wrap(points: Array, radius: float, directions: Array, smooth: bool = False) 
     unit = directions / np.linalg.norm(directions, axis=1, keepdims=True)
     outermost = points[(unit @ points.T).round(9).argmax(axis=1)] + radius * unit
     corners, first, index = np.unique(outermost.round(4), axis=0, return_index=True, return_inverse=True)
-    faces = index.ravel()[_FACES]
-    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
     normals = {"normals": unit[first].round(2).ravel().tolist()} if smooth else {}
-    return {"corners": corners.ravel().tolist(), "faces": faces.ravel().tolist(), **normals}
+    return {"corners": corners.ravel().tolist(), "faces": _faces(index, _FACES), **normals}
 
 
 def robot_meshes(robot: Robot) -> list[list[Json]]:
@@ -60,17 +61,34 @@ def robot_meshes(robot: Robot) -> list[list[Json]]:
     return meshes
 
 
+def is_obstacle(shape: Box | Cylinder) -> bool:
+    """A post, a wall or a ceiling, and not something to step on."""
+    if isinstance(shape, Cylinder):
+        return shape.height > TALL * shape.radius
+    is_overhead = shape.center[2] > shape.size[2] and not shape.pitch
+    return is_overhead or (shape.size[2] > TALL * min(shape.size[:2]) and shape.center[2] >= shape.size[2] / 2)
+
+
 def terrain_meshes(terrain: Terrain) -> list[Json]:
+    """Obstacles are sheer, so that they do not hide the robot."""
     meshes = []
     for shape in terrain.shapes:
         if isinstance(shape, Box):
-            corners = frames.rotate(shape.quat, np.array(shape.size) * (np.array(list(np.ndindex(2, 2, 2))) - 0.5))
-            meshes.append(wrap(shape.center + corners, 0, frames.rotate(shape.quat, _DIRECTIONS)))
+            mesh = box(np.divide(shape.size, 2)).placed(frames.to_matrix(shape.quat), np.array(shape.center))
         else:
-            rim = _DIRECTIONS[AROUND * RINGS // 2 :][:AROUND] * (shape.radius, shape.radius, 0)
-            ends = np.concatenate([rim + frames.UP * side * shape.height / 2 for side in (-1, 1)])
-            meshes.append(wrap(shape.center + ends, 0, _DIRECTIONS) | {"sheer": True})  # a post must not hide the robot
+            mesh = cylinder(shape.radius, shape.height / 2, AROUND).placed(np.eye(3), np.array(shape.center))
+        corners, index = np.unique(mesh.vertices.round(3), axis=0, return_inverse=True)
+        meshes.append(
+            {"corners": corners.ravel().tolist(), "faces": _faces(index, mesh.faces), "sheer": is_obstacle(shape)}
+        )
     return meshes
+
+
+def _faces(merged: Array, faces: Array) -> list[int]:
+    """With each corner renumbered, and without the triangles that this collapses."""
+    faces = merged.ravel()[faces]
+    kept: list[int] = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)].ravel().tolist()
+    return kept
 
 
 def _mesh(shape: Shape) -> Json:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.analysis.saved import saved_robot
-from harness.report import analyses, recordings
+from harness.report import analyses, navigation, recordings
 from harness.report.exhibits import MOST_EXHIBITS, Exhibit, Exhibits
 from harness.report.figure import Easel, Plot, easel
 from harness.report.findings import Finding, findings, gaps, tally
@@ -53,7 +53,7 @@ class Section:
 
 def _replay(report: Report) -> Context | None:
     def group(exhibit: Exhibit) -> str:
-        names = {"warn": "Warnings", "waived": "Waived", "typical": "Typical"}
+        names = {"warn": "Warnings", "waived": "Waived", "typical": "Typical", "asked for": "Navigation"}
         return "Failures" if exhibit.outcome in BLOCKING else names.get(exhibit.outcome, "Other scenarios")
 
     reels = [Reel(e.anchor, group(e), e.label, e.traces) for e in report.exhibits.all]
@@ -83,6 +83,7 @@ SECTIONS = [
     Section("findings", "Findings", lambda report: {} if report.findings else None),
     Section("diagnosis", "Diagnosis", analyses.diagnosis),
     Section("baseline", "Baseline", lambda report: {} if report.run.comparison else None),
+    Section("navigation", "Navigation", navigation.section),
     Section("margins", "Margins", analyses.margins),
     Section("falsification", "Falsification", analyses.falsification),
     Section("tests", "Tests", _tests),
@@ -99,7 +100,8 @@ def report_html(run: Run, folder: RunFolder) -> str:
     topics, slots = outline(run), colour_slots(run.engines)
     robot = saved_robot(folder) if folder.robot.exists() else None
     with easel() as blank:
-        exhibits, plotter = Exhibits(folder, topics), Plotter(blank, slots, robot)
+        exhibits = Exhibits(folder, topics, navigation.worth_watching(navigation.cells(folder)))
+        plotter = Plotter(blank, slots, robot)
         report = Report(run, folder, robot, topics, findings(run, topics), exhibits, blank, plotter)
         contexts = {section: context for section in SECTIONS if (context := section.context(report)) is not None}
         shared = {"report": report, "run": run, "slots": slots, "gaps": gaps(topics)}

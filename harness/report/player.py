@@ -10,13 +10,16 @@ import numpy as np
 from harness import frames
 from harness.frames import Array
 from harness.report.meshes import Json, robot_meshes, terrain_meshes
+from harness.report.voxels import packed_voxels
 from harness.robot import Robot
-from harness.scenario import Follow, Push, Terrain
-from harness.trace import Trace
+from harness.scenario import Follow, Push, Reach, Terrain
+from harness.trace import Ending, Trace
 
 FRAME_SECONDS = 0.04
 MOST_FRAMES = 400
 """Of a longer trial the player holds the end."""
+MOST_VOXEL_BYTES = 3_000_000
+"""Reels come in the order of their importance, and those after this much show no voxels."""
 NEEDED = {"base_pos_w", "base_quat_w", "base_height", "joint_pos"}
 
 
@@ -33,15 +36,26 @@ class Reel:
 def player_data(robot: Robot, reels: Sequence[Reel], slots: Mapping[str, int]) -> Json | None:
     """None if no trace has the base's pose, as on a rig with no tracking."""
     terrains: dict[Terrain, int] = {}
-    shown = []
+    shown, room = [], MOST_VOXEL_BYTES
     for reel in reels:
         if traces := {name: trace for name, trace in reel.traces.items() if trace.channels.keys() >= NEEDED}:
             first = next(iter(traces.values()))
             start = max(0.0, first.end_time - MOST_FRAMES * FRAME_SECONDS)
             tracks = [_track(t, start) | {"name": name, "slot": slots[name]} for name, t in traces.items()]
+            for track, trace in zip(tracks, traces.values(), strict=True):
+                if room > 0 and (voxels := packed_voxels(trace, robot, start)):
+                    track["voxels"], room = voxels, room - len(voxels["data"])
             terrain = terrains.setdefault(first.trial.terrain, len(terrains))
             names = {"anchor": reel.anchor, "group": reel.group, "label": reel.label}
-            shown.append(names | {"terrain": terrain, "route": _route(first), "tracks": tracks})
+            shown.append(
+                names
+                | {
+                    "terrain": terrain,
+                    "route": _route(first),
+                    "goal": getattr(first.trial.task, "goal", None),
+                    "tracks": tracks,
+                }
+            )
     if not shown:
         return None
     return {"links": _links(robot), "terrains": [terrain_meshes(terrain) for terrain in terrains], "reels": shown}
@@ -85,6 +99,7 @@ def _track(trace: Trace, start: float) -> Json:
         "height": trace.info.standing_height,
         "ending": str(trace.info.ending) if rows[-1] == len(trace) - 1 else "",
         "early": trace.ended_early,
+        "mishap": "fall" if trace.info.ending is Ending.FELL else "end",
         "channels": {name: _packed(values[rows]) for name, values in channels.items()},
         "struck": struck,
         "pushes": [_push(trace, e) for e in trace.trial.events if isinstance(e, Push) and e.at < trace.end_time],
@@ -106,13 +121,17 @@ def _push(trace: Trace, push: Push[float]) -> Json:
 
 
 def _route(trace: Trace) -> list[list[float]]:
-    """Points along the path to follow, on the ground."""
+    """Points on the ground: along the path to follow, or in a ring around the goal."""
     task = trace.trial.task
-    if not isinstance(task, Follow):
+    if isinstance(task, Reach):
+        turn = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+        places = trace.trial.goal + task.within * np.column_stack([np.cos(turn), np.sin(turn)])
+    elif isinstance(task, Follow):
+        along = np.append(0, np.linalg.norm(np.diff(task.path, axis=0), axis=1).cumsum())
+        places = np.column_stack([np.interp(np.linspace(0, task.length, 50), along, axis) for axis in task.path.T])
+    else:
         return []
-    along = np.append(0, np.linalg.norm(np.diff(task.path, axis=0), axis=1).cumsum())
-    steps = np.linspace(0, task.length, 50)
-    points = np.stack([*(np.interp(steps, along, axis) for axis in task.path.T), np.full(len(steps), 1e3)], axis=1)
+    points = np.column_stack([places, np.full(len(places), trace.info.standing_height / 2)])
     points[:, 2] = trace.trial.terrain.height(points)
     route: list[list[float]] = points.round(3).tolist()
     return route

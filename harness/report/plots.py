@@ -10,9 +10,10 @@ import numpy as np
 from harness.frames import Array
 from harness.metrics.contacts import contacts
 from harness.report.figure import COLOURS, Easel, Plot
+from harness.report.meshes import is_obstacle
 from harness.results.record import MeasurementRecord
 from harness.robot import Robot
-from harness.scenario import Cylinder, Follow, Push, Track
+from harness.scenario import Box, Cylinder, Follow, Push, Reach, Track
 from harness.trace import NotMeasured, Trace
 
 MOST_POINTS = 400
@@ -74,10 +75,11 @@ class Plotter:
 
     def _path(self, traces: Mapping[str, Trace], others: Mapping[str, list[Trace]]) -> Plot:
         trial, notes = next(iter(traces.values())).trial, ["faint: other trials"] * bool(others)
-        turn = np.linspace(0, 2 * np.pi, 17)
-        for post in (shape for shape in trial.terrain.shapes if isinstance(shape, Cylinder)):
-            x, y, _ = post.center
-            self._easel.line(x + post.radius * np.cos(turn), y + post.radius * np.sin(turn), color=COLOURS["muted"])
+        if outlines := [_outline(shape) for shape in trial.terrain.shapes if is_obstacle(shape)]:
+            self._easel.line(*np.hstack(outlines), color=COLOURS["muted"], linewidth=0.8)
+        if isinstance(trial.task, Reach):
+            self._easel.line(*np.transpose([trial.goal]), color=COLOURS["muted"], marker="*", markersize=11)
+            others, notes = {}, ["star: the goal"]  # other trials have other terrains
         if isinstance(trial.task, Follow):
             self._easel.line(*trial.task.path.T, **GUIDE)
             notes.append("dashed: the route")
@@ -88,7 +90,7 @@ class Plotter:
             self._signal(*trace.base_pos_w[:, :2].T, color=self._colours[name], linewidth=1.8)
             end = {"marker": "X", "markersize": 8} if trace.ended_early else {"marker": "o", "markersize": 4}
             self._easel.line(*trace.base_pos_w[-1:, :2].T, color=self._colours[name], **end)
-        notes += ["cross: a fall"] * any(trace.ended_early for trace in traces.values())
+        notes += ["cross: it ended early"] * any(trace.ended_early for trace in traces.values())
         return self._easel.finish("Path from above", "x (m)", "y (m)", "; ".join(notes), equal=True, least=0.4)
 
     def _velocity(self, traces: Mapping[str, Trace], axis: int) -> Plot:
@@ -176,6 +178,17 @@ def _close_up(traces: Mapping[str, Trace]) -> dict[str, Trace]:
 
 def _busiest_joints(traces: Mapping[str, Trace]) -> list[int]:
     return [int(joint) for joint in np.argsort(-next(iter(traces.values())).joint_pos.std(axis=0))]
+
+
+def _outline(shape: Box | Cylinder) -> Array:
+    """(2, points) from above, ending in a break, so that all outlines can be one line."""
+    if isinstance(shape, Cylinder):
+        around = shape.radius * np.exp(1j * np.linspace(0, 2 * np.pi, 17))
+    else:
+        x, y = np.array([(1, 1, -1, -1, 1), (1, -1, -1, 1, 1)]) * np.array(shape.size)[:2, None] / 2
+        around = (x + 1j * y) * np.exp(1j * shape.yaw)
+    points = np.append(complex(*shape.center[:2]) + around, complex(np.nan, np.nan))
+    return np.array([points.real, points.imag])
 
 
 def _short(names: Sequence[str]) -> list[str]:

@@ -2,14 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from harness.contract import Claims
 from harness.errors import NotApplicable
+from harness.robot.extent import outermost
 from harness.rollout import Subject
-from harness.scenario import Command, Follow, Scenario, Stand, Track, Uniform, Walk
+from harness.scenario import Command, Follow, Reach, Scenario, Stand, Stature, Tile, Track, Uniform, Walk
+from harness.scenario.tasks import GOAL_DISTANCE, GOAL_SECONDS
+from harness.scenario.tiles import TILE_NAMES, TileName
 
 HUMANOID_HEIGHT = 0.8
 FLOOR_COMMANDS = {"vx": (-0.3, 0.5), "vy": (-0.3, 0.3), "yaw_rate": (-0.5, 0.5)}
@@ -21,6 +27,8 @@ FLOOR_PAYLOAD = 0.05
 """As a share of the robot's mass."""
 FLOOR_DELAY = 0.01
 FLOOR_NOISE = 1.0
+TRIED_DIFFICULTY = 0.5
+"""Of a tile that the contract does not claim."""
 TERRAIN_CLAIMS = {"slope": "degrees", "roughness": "m", "step_height": "m", "stair_height": "m"}
 
 
@@ -64,7 +72,7 @@ class Envelope:
 
     @property
     def walks(self) -> bool:
-        return self.subject.takes_commands and self.speed > 0
+        return not self.navigates and self.subject.takes_commands and self.speed > 0
 
     @property
     def walk(self) -> Walk:
@@ -74,17 +82,56 @@ class Envelope:
         return Walk(vx=self.speed)
 
     @property
-    def usual_task(self) -> Walk:
-        """What the policy is for: walking, its motion clip, or else standing."""
+    def navigates(self) -> bool:
+        return self.subject.contract.sensors.goal is not None
+
+    @property
+    def usual_task(self) -> Walk | Reach:
+        """What the policy is for: walking, reaching a goal, its motion clip, or else standing."""
+        if self.navigates:
+            return replace(self._goal_task, goal=(GOAL_DISTANCE, 0.0))
         return self.walk if self.walks else Track() if self.subject.clip_seconds else Stand()
 
     @property
     def usual_seconds(self) -> float:
         clip = self.subject.clip_seconds
-        return max(math.ceil(clip or 0) + 1.0, 6.0)
+        return GOAL_SECONDS if self.navigates else max(math.ceil(clip or 0) + 1.0, 6.0)
+
+    @cached_property
+    def stature(self) -> Stature:
+        """To a centimetre, in the default pose."""
+        robot, pose = self.subject.robot, self.subject.wiring.default_pose
+        top, left, right = (
+            outermost(robot, pose, np.array(way))[1] for way in ((0, 0, 1.0), (0, 1.0, 0), (0, -1.0, 0))
+        )
+        return Stature(*(round(size, 2) for size in (top, self.subject.standing_height, left + right)))
+
+    @property
+    def terrains(self) -> dict[TileName, float]:
+        """The tiles that gate, with their difficulties. A policy that takes a goal must at least cross the plane."""
+        floor: dict[TileName, float] = {"plane": TRIED_DIFFICULTY} if self.navigates else {}
+        claimed = floor | self.claims.terrains
+        return {name: claimed[name] for name in TILE_NAMES if name in claimed}
+
+    def reach(self, terrain: TileName, **details: Any) -> Scenario:
+        """Gallant's goal task on a tile of the robot's size, with `Scenario`'s other keywords.
+
+        A policy that takes a goal starts facing anywhere. One that takes commands faces the goal, and is steered to it.
+        """
+        tile = Tile(terrain, self.terrains.get(terrain, TRIED_DIFFICULTY), self.stature)
+        if self.navigates:
+            return Scenario(self._goal_task, terrain=tile, **{"heading": Uniform(-math.pi, math.pi), **details})
+        task = replace(
+            self._goal_task, goal=(GOAL_DISTANCE, 0.0), speed=max(self.walk.vx, min(self.vx[1], Reach().speed))
+        )
+        return Scenario(task, terrain=tile, **details)
+
+    @property
+    def _goal_task(self) -> Reach:
+        return Reach(**dict(self.subject.contract.navigation))
 
     def usual(self, **details: Any) -> Scenario:
-        """The usual task, for 6 s or a whole clip, with `Scenario`'s other keywords."""
+        """The usual task, for 6 s, a whole clip or the time that a goal allows, with `Scenario`'s other keywords."""
         return Scenario(self.usual_task, seconds=self.usual_seconds, **details)
 
     # Scenarios that several files read; equal scenarios are simulated once.
@@ -145,7 +192,9 @@ class Envelope:
             source = "assumed" if claimed is None else "claimed" if claimed == value else "claimed, raised to the floor"
             shown = f"{value[0]:g} to {value[1]:g}" if isinstance(value, tuple) else f"{value:g}"
             yield name, f"{shown} {unit}".strip(), source
-        for name, unit in TERRAIN_CLAIMS.items():
+        for tile, difficulty in self.terrains.items():
+            yield tile, f"difficulty {difficulty:g}", "claimed" if tile in self.claims.terrains else "assumed"
+        for name, unit in TERRAIN_CLAIMS.items() if not self.navigates else ():
             claimed = getattr(self.claims, name)
             yield (name, f"{claimed:g} {unit}", "claimed") if claimed else (name, "measured only", "not claimed")
 

@@ -45,9 +45,9 @@ def box(half: Array) -> Mesh:
     return Mesh(square.vertices * half, square.faces)
 
 
-def cylinder(radius: float, half: float) -> Mesh:
-    radius *= 1 + (np.pi / SIDES) ** 2 / 3  # so that its flat sides are at the true radius on average
-    return _lathe(np.array([(0, -half), (radius, -half), (radius, half), (0, half)]))
+def cylinder(radius: float, half: float, sides: int = SIDES) -> Mesh:
+    radius *= 1 + (np.pi / sides) ** 2 / 3  # so that its flat sides are at the true radius on average
+    return _lathe(np.array([(0, -half), (radius, -half), (radius, half), (0, half)]), sides)
 
 
 def _capsule(radius: float, half: float) -> Mesh:

@@ -13,7 +13,7 @@ import numpy as np
 from harness.errors import SetupError, unknown
 from harness.scenario.events import Command, Push, Switch
 from harness.scenario.sight import FULL_SIGHT, Sight
-from harness.scenario.tasks import Follow, Reach, Task, Track, Walk
+from harness.scenario.tasks import GOAL_SECONDS, Follow, Reach, Task, Track, Walk
 from harness.scenario.terrain import FLAT, Terrain
 from harness.scenario.tiles import Tile
 from harness.scenario.variations import Uniform, Value, Variations, check_range
@@ -67,7 +67,7 @@ class Scenario:
         self,
         task: Task,
         *,
-        seconds: float = 8.0,
+        seconds: float | None = None,
         terrain: Terrain | Tile = FLAT,
         events: Iterable[Push[Value] | Command[Value] | Switch[Value]] = (),
         step_divisor: int = 1,
@@ -82,6 +82,8 @@ class Scenario:
         known = [field.name for field in fields(Variations)]
         for name in variations.keys() - known:
             raise SetupError(unknown("variation", name, known))
+        if seconds is None:
+            seconds = GOAL_SECONDS if isinstance(task, Reach) else 8.0
         check_range("seconds", seconds, 0.01, MAX_SECONDS)
         check_range("step_divisor", step_divisor, 1, 100)
         vars(self).update(

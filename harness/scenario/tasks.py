@@ -10,7 +10,7 @@ from harness.errors import SetupError
 from harness.frames import Array
 from harness.scenario.variations import check_range
 
-GOAL_DISTANCE = 4.0
+GOAL_DISTANCE, GOAL_SECONDS = 4.0, 10.0
 
 
 @dataclass(frozen=True)

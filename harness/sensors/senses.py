@@ -85,8 +85,7 @@ class Senses:
         if stated is not None and not isinstance(sensor, Goal):
             latency = stated
         elif isinstance(sensor, Lidar):
-            stagger = random.uniform(0, sensor.stagger)
-            latency = math.ceil(latency * sensor.hz - 1e-9) / sensor.hz if sensor.whole_scans else latency
+            latency, stagger = sensor.delay(latency), random.uniform(0, sensor.stagger)
         return Feed(measure, sensor.hz, latency, stagger, self._dt)
 
     def _goal_finder(self, sensor: Goal) -> Callable[[Pose], Array]:

@@ -11,7 +11,7 @@ from harness.contract.schema import Gait
 from harness.contract.sensors import Sensors
 from harness.errors import HarnessError
 from harness.files import Schema
-from harness.frames import Array
+from harness.frames import Array, rotate
 from harness.robot import State
 from harness.scenario import Trial
 from harness.trace.readings import Held
@@ -203,6 +203,12 @@ class Trace:
         """The robot's poses, with zero velocity, for kinematics and drawing."""
         qpos = np.concatenate([self.base_pos_w, self.base_quat_w, self.joint_pos], axis=1, dtype=float)
         return State(qpos, np.zeros((len(self), qpos.shape[1] - 1)))
+
+    @property
+    def states(self) -> State:
+        """The robot's poses and velocities."""
+        linear = rotate(self.base_quat_w, self.base_lin_vel_b)
+        return State(self.poses.qpos, np.hstack([linear, self.base_ang_vel_b, self.joint_vel], dtype=float))
 
     def seen(self, sensor: str, row: int | None = None) -> Array:
         """A sensor's flattened reading in one row, or in every row."""

@@ -10,7 +10,7 @@ from harness import frames
 from harness.metrics.base import steady
 from harness.metrics.motion import twist
 from harness.results import Envelope
-from harness.scenario import Scenario, Stand, Walk
+from harness.scenario import Scenario, Stand, Task, Walk
 from harness.trace import Trace
 
 SECONDS = 4.0
@@ -28,7 +28,7 @@ FALL = 10.0
 def checkup(envelope: Envelope, **variations: float) -> dict[str, Scenario]:
     """The trials by name, the most telling first."""
 
-    def trial(task: Walk, heading: float = 0.0) -> Scenario:
+    def trial(task: Task, heading: float = 0.0) -> Scenario:
         seconds = envelope.usual_seconds if envelope.subject.clip_seconds else SECONDS
         return Scenario(task, seconds=seconds, heading=heading, **variations)  # type: ignore[arg-type]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from harness.analysis.margins.axes import SIDES
 from harness.results import Envelope
-from harness.scenario import Command, Push, Scenario, Terrain, Walk
+from harness.scenario import Command, Push, Reach, Scenario, Terrain, Walk
 from harness.scenario import terrains as ready
 
 GRADES = 8
@@ -31,7 +31,7 @@ def _graded(values: list[float]) -> st.SearchStrategy[float]:
     return st.sampled_from(list(dict.fromkeys(values)))
 
 
-def commands(envelope: Envelope) -> st.SearchStrategy[Walk]:
+def commands(envelope: Envelope) -> st.SearchStrategy[Walk | Reach]:
     if not envelope.walks:
         return st.just(envelope.usual_task)
     return st.builds(Walk, *(between(0.0, *claimed) for claimed in (envelope.vx, envelope.vy, envelope.yaw_rate)))

@@ -3,7 +3,7 @@
 import math
 
 from harness.analysis.margins.axes import SIDES
-from harness.scenario import Command, Push, Trial, Walk
+from harness.scenario import Command, Push, Reach, Trial, Walk
 
 VARIATIONS = {
     "friction": ("friction {:.3g}", 1.0),
@@ -19,6 +19,8 @@ def ingredients(trial: Trial) -> list[str]:
     """All that sets a trial apart from standing on level ground."""
     if isinstance(trial.task, Walk):
         found = [f"a command of {words}"] if (words := _command(trial.task)) else []
+    elif isinstance(trial.task, Reach):
+        found = [f"a goal at {trial.goal}"]
     else:
         found = [f"a path to follow at {trial.task.speed:g} m/s"]
     found += filter(None, [trial.terrain.name or trial.terrain.describe()])

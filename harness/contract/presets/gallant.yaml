@@ -64,4 +64,7 @@ sensors:
     rear: {<<: *lidar, position: [-0.11284, -0.0004, 0.17493], angles: [0, 0, 180], stagger: 0.08}
   grid: {input: grid_map_, axes: zxy, type: bool, body: torso_link, corner: [-0.8, -0.8, -1.2], rounding: truncate}
 
+claims:
+  terrains: {plane: 0.5, ceiling: 0.5, forest: 0.5, door: 0.5, platform: 0.5, pile: 0.5, upstairs: 0.5, downstairs: 0.5}
+  symmetric: true
 navigation: {aside: 2, body_links: [torso_link, "*_hip_*", "*knee*"], summed: true}

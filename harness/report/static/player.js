@@ -14,7 +14,7 @@ function disc(centre, radius, sides, paint) {
 class Player {
   constructor(root, data) {
     const part = (name) => root.querySelector(`[data-part=${name}]`);
-    for (const name of ["choice", "stage", "play", "scrubber", "clock", "marks", "layout", "speed"]) {
+    for (const name of ["choice", "stage", "play", "scrubber", "clock", "marks", "layout", "speed", "voxels"]) {
       this[name] = part(name);
     }
     Object.assign(this, { root, data, elevation: 0.33, zoom: 1, isPlaying: false, panes: [] });
@@ -31,6 +31,7 @@ class Player {
   listen(part) {
     this.choice.onchange = () => this.load(this.choice.value);
     this.layout.onchange = () => this.arrange();
+    this.voxels.onchange = () => this.draw();
     this.play.onclick = () => this.setPlaying(!this.isPlaying);
     this.scrubber.oninput = () => {
       this.time = Number(this.scrubber.value);
@@ -70,8 +71,12 @@ class Player {
       return element;
     };
     const falls = this.tracks.filter((track) => track.early && track.ending).slice(0, 1);
-    this.marks.replaceChildren(...pushes.map((p) => mark(p.at, "push")), ...falls.map((t) => mark(t.end, "fall")));
-    this.azimuth = this.terrain.length ? -2.0 : -0.95; // from behind, the faces of steps show
+    this.marks.replaceChildren(...pushes.map((p) => mark(p.at, "push")), ...falls.map((t) => mark(t.end, t.mishap)));
+    const [x, y] = this.reel.goal ?? [1, 0];
+    this.azimuth = Math.atan2(y, x) + (this.terrain.length ? -2.0 : -0.95); // from behind, the faces of steps show
+    const seeing = this.tracks.filter((track) => track.voxels);
+    this.voxels.parentElement.hidden = !seeing.length;
+    Promise.all(seeing.map((track) => track.unpackVoxels())).then(() => seeing.length && this.draw());
     this.layout.hidden = this.tracks.length < 2;
     this.arrange();
   }
@@ -145,7 +150,7 @@ class Player {
     const palette = [this.colour("floor"), this.colour("terrain")];
     const paint = (colour) => palette.push(colour) - 1;
     const [struck, route, contact] = ["fail", "muted", "contact"].map((name) => paint(this.colour(name)));
-    const things = { ground: [], robot: [], ghosts: [] };
+    const things = { ground: [], robot: [], ghosts: [], specks: [] };
     for (const solid of this.terrain) things[solid.sheer ? "ghosts" : "ground"].push(solid);
     things.ground.push(...this.reel.route.map((point) => disc(point, 0.011 * size, 6, route)));
     for (const track of tracks) {
@@ -161,7 +166,8 @@ class Player {
       labels[tracks.indexOf(track)].textContent = track.name + (hasEnded ? `: ${track.ending}` : "");
     }
     things.ground.push(...lead.footholdsAt(time).map((foot) => disc(foot, 0.045 * size, 20, contact)));
-    const scale = (this.zoom * Math.min(canvas.height, 1.1 * canvas.width)) / (1.45 * size);
+    if (this.voxels.checked && lead.voxels) things.specks = this.specks(lead, paint);
+    const scale = (this.zoom * Math.min(canvas.height, 1.1 * canvas.width)) / ((lead.voxels ? 1.8 : 1.45) * size);
     const target = add(lead.steadyAt(time), [0, 0, 0.45 * this.top]);
     const camera = new Camera(target, this.azimuth, this.elevation, scale, canvas.width, canvas.height);
     const context = canvas.getContext("2d");
@@ -171,6 +177,14 @@ class Player {
       const [tail, tip] = [0.6, 0.15].map((far) => camera.project(add(base, times(unit(push.velocity), -far * size))));
       this.drawArrow(context, tail, tip, `push ${Math.hypot(...push.velocity).toFixed(2)} m/s`, density);
     }
+  }
+
+  /** The voxels, coloured by their height from the ground to the robot's top. */
+  specks(track, paint) {
+    const shades = Array.from({ length: 8 }, (_, i) => paint(mix(this.colour("voxel-low"), this.colour("voxel-high"), i / 7)));
+    const [ground, size] = [track.steadyAt(this.time)[2], 0.4 * track.voxels.cell[0]];
+    const shade = (z) => shades[Math.min(Math.max(Math.round((14 * (z - ground)) / this.top), 0), 7)];
+    return track.voxelsAt(this.time).map((centre) => ({ centre, size, paint: shade(centre[2]) }));
   }
 
   /** The robot's largest extent, in metres. */

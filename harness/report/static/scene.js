@@ -68,6 +68,14 @@ class Layer {
     }
   }
 
+  /** A small square that faces the camera. */
+  speck(centre, size, light, paint, camera) {
+    const [x, y, z] = camera.project(centre);
+    const half = Math.max((size * camera.scale) / 2, 0.5);
+    const [a, b, c, d] = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([u, v]) => [x + u * half, y + v * half, z + 2 * size]);
+    for (const corner of [b, d]) this.triangle(a, corner, c, light, light, light, paint);
+  }
+
   triangle([ax, ay, az], [bx, by, bz], [cx, cy, cz], aLight, bLight, cLight, colour) {
     const area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax);
     if (Math.abs(area) < 1e-6) return;
@@ -103,12 +111,13 @@ class Scene {
     this.shadow = new Layer(SHADOW_PIXELS, SHADOW_PIXELS);
   }
 
-  /** `things` has lists of solids: the `ground`, a `robot`, which casts the shadow, and `ghosts`. */
+  /** `things` has lists of solids: the `ground`, a `robot`, which casts the shadow, and `ghosts`; and `specks`. */
   render(camera, things, palette, gridColour, reach) {
     const azimuth = Math.atan2(camera.back[1], camera.back[0]) - 0.9;
     const sun = new Camera(camera.target, azimuth, 1.0, SHADOW_PIXELS / reach, SHADOW_PIXELS, SHADOW_PIXELS);
     for (const layer of [this.solid, this.ghost, this.shadow]) layer.clear();
     for (const solid of [...things.ground, ...things.robot]) this.solid.draw(solid, camera, sun.back);
+    for (const { centre, size, paint } of things.specks) this.solid.speck(centre, size, 1, paint, camera);
     for (const solid of things.ghosts) this.ghost.draw(solid, camera, sun.back);
     for (const solid of things.robot) this.shadow.draw(solid, sun, sun.back);
     this.shade(camera, sun, palette, gridColour);

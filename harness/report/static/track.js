@@ -6,10 +6,11 @@ const rotate = ([w, ...axis], v) => {
 };
 const multiply = ([a, ...u], [b, ...v]) => [a * b - dot(u, v), ...add(add(times(v, a), times(u, b)), cross(u, v))];
 const triples = (flat) => flat && Array.from({ length: flat.length / 3 }, (_, i) => flat.slice(3 * i, 3 * i + 3));
+const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 const unpackMesh = (mesh) => ({ ...mesh, corners: triples(mesh.corners), normals: triples(mesh.normals) });
 
 function unpackRows({ scales, data }, frames) {
-  const numbers = new Int16Array(Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0)).buffer);
+  const numbers = new Int16Array(bytes(data).buffer);
   return Array.from({ length: frames }, (_, row) => scales.map((scale, i) => scale * numbers[row * scales.length + i]));
 }
 
@@ -18,6 +19,28 @@ class Track {
     Object.assign(this, packed, { links });
     for (const [name, rows] of Object.entries(packed.channels)) this[name] = unpackRows(rows, this.frames);
     this.end = this.start + (this.frames - 1) * this.dt;
+  }
+
+  async unpackVoxels() {
+    const stream = new Blob([bytes(this.voxels.data)]).stream().pipeThrough(new DecompressionStream("deflate"));
+    this.grids = new Uint8Array(await new Response(stream).arrayBuffer());
+  }
+
+  /** The grid that the policy had at a time, placed as it takes it: around the robot's present pose. */
+  voxelsAt(time) {
+    if (!this.grids) return [];
+    const { times: arrivals, frame, corner, cell, cells } = this.voxels;
+    const length = this.grids.length / arrivals.length;
+    const first = length * Math.max(0, arrivals.findLastIndex((at) => at <= time + 1e-6));
+    const link = this.placesAt(time)[frame.link];
+    const [pos, quat] = [add(link.pos, rotate(link.quat, frame.pos)), multiply(link.quat, frame.quat)];
+    const centres = [];
+    for (let at = 0; at < 8 * length; at++) {
+      if (!(this.grids[first + (at >> 3)] & (128 >> (at & 7)))) continue;
+      const index = [Math.floor(at / cells[2] / cells[1]), Math.floor(at / cells[2]) % cells[1], at % cells[2]];
+      centres.push(add(pos, rotate(quat, index.map((i, axis) => corner[axis] + (i + 0.5) * cell[axis]))));
+    }
+    return centres;
   }
 
   /** As a fraction, held at both ends. */
