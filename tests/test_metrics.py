@@ -71,6 +71,8 @@ KNOWN = [
     ("upright", make_trace(ending=Ending.INVALID_ACTION), 0),
     ("arrived", ON_PATH, 1),
     ("arrived", make_trace(), 0),
+    ("time_to_goal", ON_PATH, SECONDS),
+    ("time_to_goal", make_trace(), np.inf),
     ("path_deviation", ON_PATH, 0.2),
     ("mean_vx", CRUISE, 0.4),
     ("mean_vy", CRUISE, 0.3),
