@@ -135,7 +135,7 @@ def test_each_error_has_its_size(seer):
         senses = senses_of(subject, sight=Sight(), index=index, lidars=lidars, grid=fine)
         scanner = next(iter(senses._lidars))
         points = scanner.scan(link_poses(subject.robot, at(subject))).points
-        return points[0, (points[2] > 0.1) & (np.abs(points[1]) < 0.3)], senses.update(0, at(subject))["grid"].sum()
+        return points[0, (points[2] > 0.2) & (np.abs(points[1]) < 0.3)], senses.update(0, at(subject))["grid"].sum()
 
     assert wall()[0] == pytest.approx(0.7, abs=1e-5)
     assert wall(noise=0.02)[0].std() == pytest.approx(0.02, rel=0.1)
