@@ -140,13 +140,21 @@ def read_yaml(path: Path, what: str, *, may_be_empty: bool = False) -> dict[str,
         data = yaml.load(content, _DataLoader)
     except (yaml.YAMLError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<byte string>",', "at").split())
-        raise SetupError(f"{path}: the {what} is not valid YAML: {problem}") from None
+        raise SetupError(f"{path}: the {what} is not valid YAML: {problem}{_unseen_cause(content)}") from None
     if data is None and may_be_empty:
         return {}
     if not isinstance(data, dict):
         found = "nothing" if data is None else f"a {type(data).__name__}"
         raise SetupError(f"{path}: the {what} must hold `key: value` lines, but holds {found}.")
     return data
+
+
+def _unseen_cause(content: bytes) -> str:
+    """The parser's own words do not point to what an editor shows as a space."""
+    for number, line in enumerate(content.splitlines(), 1):
+        if line.lstrip(b" ").startswith(b"\t") or "\N{NO-BREAK SPACE}".encode() in line.partition(b"#")[0]:
+            return f". Line {number} has a tab or a no-break space where YAML needs plain spaces."
+    return ""
 
 
 def _check_extent(content: bytes) -> None:
@@ -186,6 +194,8 @@ def _explain(schema: type[BaseModel], problem: Mapping[str, Any]) -> str:
         return section + unknown("key", str(keys[-1]), _section(schema, keys[:-1]).model_fields)
     if problem["type"] == "missing":
         return f"`{where}` is missing."
+    if problem["type"] == "model_type" and where:
+        return f"{where}: expected `key: value` lines, not {problem['input']!r:.80}."
     if problem["type"] == "value_error":
         return f"{where}: {problem['ctx']['error']}" if where else str(problem["ctx"]["error"])
     return f"{where}: {problem['msg']}, not {problem['input']!r:.80}."

@@ -141,6 +141,12 @@ def test_a_refusal_is_short_whatever_the_file_holds(folder, refused):
     refused(READERS["map.yaml"], "unknown column")
 
 
+@pytest.mark.parametrize("line", ["\tscale: 1", "kp:\N{NO-BREAK SPACE}30"])
+def test_what_looks_like_a_space_is_named(folder, refused, line):
+    (folder / "toy.yaml").write_text(f"action:\n{line}\nkd: 1", encoding="utf-8")
+    refused(ROLLOUT, "Line 2 has a tab or a no-break space")
+
+
 def test_a_start_past_any_log(folder, refused):
     (folder / "map.yaml").write_text(MAPPING.replace("{base", "{start: 1e308, end: 1, base"))
     refused(READERS["map.yaml"], "nothing lies between")
