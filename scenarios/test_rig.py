@@ -3,8 +3,8 @@
 import pytest
 
 from harness.analysis.loop_timing import LoopTiming
-from harness.metrics import arrived, heat_load, path_deviation, peak_joint_speed, peak_torque, upright
-from harness.suite import SUCCESS, Follow, Limit, Scenario, scenario
+from harness.metrics import arrived, heat_load, path_deviation, peak_joint_speed, peak_torque, time_to_goal, upright
+from harness.suite import SUCCESS, Follow, Limit, NotApplicable, Scenario, scenario
 
 BUDGETS = {
     "state_age": Limit(
@@ -22,6 +22,9 @@ DELAY = Limit(
     "rig_delay", warn=0.75, fail=1.0, why="As a share of the delay that the suite shows the policy to tolerate."
 )
 RESERVE = Limit("rig_delay_reserve", warn=0.5, fail=1.0, why="As a share of the margin. Motors add their own delay.")
+AGE = Limit(
+    "rig_reading_age", warn=1.0, fail=1.25, why="As a share of the oldest reading that the policy was tested with."
+)
 CORRIDOR = Limit("rig_path_deviation", warn=0.3, fail=0.5, why="It must fit a corridor 1 m wider than itself.")
 HEAT = Limit("rig_heat", warn=0.8, fail=1.0, why="Above its rated torque, a motor overheats within minutes.")
 
@@ -62,6 +65,21 @@ def test_leaves_delay_in_reserve(trials, margin):
     assert LoopTiming(trials).delay.percentile(99) <= RESERVE.times(float(margin("action delay")))
 
 
+def perceiving(envelope):
+    if not envelope.subject.perceives:
+        raise NotApplicable("the contract has no `sensors`")
+    return envelope.usual()
+
+
+@pytest.mark.listens
+@scenario(perceiving)
+def test_gets_its_readings_in_time(trials, subject):
+    """The grid, the goal and any image are no older than they get in simulation, at the 99th percentile."""
+    loop, oldest = LoopTiming(trials), subject.contract.sensors.oldest
+    checks = [loop.age(name).percentile(99) <= AGE.times(1000 * age + loop.period) for name, age in oldest.items()]
+    assert all(checks)
+
+
 @usual
 def test_stays_up(trials):
     """It needs only the IMU and the encoders, so every rig can tell."""
@@ -81,3 +99,16 @@ def test_walks_five_metres_of_floor(trials):
     """Steered by its odometry, it walks 5 m straight without falling or leaving the path."""
     on_path = arrived(within=trials.level(CORRIDOR))
     assert all([trials.rate(on_path) >= SUCCESS, trials.median(path_deviation) <= CORRIDOR])
+
+
+def sent_to_a_goal(envelope):
+    if not envelope.navigates:
+        raise NotApplicable("the policy takes no goal")
+    return envelope.usual()
+
+
+@scenario(sent_to_a_goal)
+def test_reaches_its_goal(trials):
+    """By its own localisation it gets to the point 4 m ahead in 10 s, through whatever stands there."""
+    trials.report(time_to_goal)
+    assert trials.rate(arrived) >= SUCCESS

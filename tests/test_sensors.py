@@ -141,7 +141,7 @@ def test_each_error_has_its_size(seer):
     assert wall(noise=0.02)[0].std() == pytest.approx(0.02, rel=0.1)
     assert wall(missing=0.25)[1] / wall()[1] == pytest.approx(0.75, abs=0.04)
     assert np.std([wall(index, position_error=0.02)[0].mean() for index in range(25)]) == pytest.approx(0.02, rel=0.35)
-    assert wall(angle_error=3)[0].std() > 1e-3
+    assert max(wall(index, angle_error=3)[0].std() for index in range(4)) > 0.005
     assert wall(angle_error=3, position_error=0.02, mount_error="shifts_origin")[0] == pytest.approx(0.7, abs=1e-5)
 
 

@@ -31,6 +31,12 @@ class LoopTiming:
     def stage(self, name: str) -> Timing:
         return self._timing(name, STAGES[name], name)
 
+    def age(self, sensor: str) -> Timing:
+        """Of the `goal`, `grid`, `height_map` or `depth`."""
+        return self._timing(
+            f"{sensor}_age", "From the oldest measurement in a reading until the controller uses it.", f"{sensor}_age"
+        )
+
     @property
     def delay(self) -> Timing:
         """What the policy's delay margin must cover. Without the rig armed, there is no time to send."""

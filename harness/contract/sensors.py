@@ -27,6 +27,10 @@ class Sensor(Schema):
     latency: Span = (0.0, 0.0)
     """In s, from measuring to the policy. Each trial draws its own from the range."""
 
+    @property
+    def most_latency(self) -> float:
+        return self.latency[1]
+
     @model_validator(mode="after")
     def _latency_is_in_seconds(self) -> Self:
         if self.latency[1] > MAX_LATENCY:
@@ -77,6 +81,10 @@ class Lidar(Mounted):
 
     def delay(self, latency: float) -> float:
         return ceil(latency * self.hz - 1e-9) / self.hz if self.whole_scans else latency
+
+    @property
+    def most_latency(self) -> float:
+        return self.delay(self.latency[1]) + self.stagger
 
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:
@@ -192,11 +200,21 @@ class Sensors(Schema):
 
     @property
     def latency(self) -> float:
-        """The most that any ray sensor's reading is held up for, in s."""
-        others = [sensor.latency[1] for sensor in (self.height_map, self.depth) if sensor]
-        return max(
-            [*others, *(lidar.delay(lidar.latency[1]) + lidar.stagger for lidar in self.lidars.values())], default=0.0
-        )
+        """The most that any ray sensor's measurement is held up for, in s."""
+        rays = [*self.lidars.values(), self.height_map, self.depth]
+        return max((sensor.most_latency for sensor in rays if sensor), default=0.0)
+
+    @property
+    def oldest(self) -> dict[str, float]:
+        """The greatest age in s at which the policy is given each reading: just before the next replaces it."""
+        sources: dict[str, list[Sensor | None]] = {
+            "grid": [*self.lidars.values()],
+            "goal": [self.goal],
+            "height_map": [self.height_map],
+            "depth": [self.depth],
+        }
+        ages = {name: [s.most_latency + 1 / s.hz for s in each if s] for name, each in sources.items()}
+        return {name: max(each) for name, each in ages.items() if each}
 
     def blank(self, trials: int) -> dict[str, Array]:
         """Readings of zero, to probe a network with."""

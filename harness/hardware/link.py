@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, Self
 
+from harness.contract.sensors import Sensors
 from harness.errors import SetupError
 from harness.hardware.clock import Clock
 from harness.hardware.rigfile import Rig
@@ -53,6 +54,8 @@ class Link(_End):
 class Port(_End):
     rejected = 0
     """How many commands a real robot would have ignored."""
+    sensors = Sensors()
+    """Those that `open_writer` makes room for, where the protocol can carry them."""
 
     @abstractmethod
     def publish(self, reading: Reading) -> None: ...

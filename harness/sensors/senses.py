@@ -1,7 +1,7 @@
 """All the sensors of one trial."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial, reduce
 from typing import Any
 
@@ -29,6 +29,7 @@ class Senses:
         self._lidars: dict[Scanner, Feed[Scan]] = {}
         self._voxels: dict[Scanner, Array] = {}
         self._grid, self._map = sensors.grid, None
+        self.goal = np.array(trial.goal)
         self.mounts: dict[str, Mount] = {}
         self.wakes = 0
         """The next control step at which a sensor measures or delivers."""
@@ -69,6 +70,11 @@ class Senses:
         self.wakes = min((feed.wakes for feed in feeds), default=row + 1)
         return changed
 
+    def measured(self, name: str, row: int) -> int:
+        """The control step of the oldest measurement in a sensor's present reading."""
+        feeds: Iterable[Feed[Any]] = self._lidars.values() if name == "grid" else [self._feeds[name]]
+        return min((feed.measured for feed in feeds), default=row)
+
     def _filled(self, grid: Grid, scans: list[tuple[Scanner, Scan]]) -> Array:
         if self._map and scans:
             for _, scan in scans:
@@ -93,7 +99,7 @@ class Senses:
 
         def find(poses: Pose) -> Array:
             pose = poses[link].then(on_link)
-            offset = self._trial.goal - pose.position[:2]
+            offset = self.goal - pose.position[:2]
             return np.asarray(offset @ pose.level.rotation[:2, :2] if sensor.frame == "heading" else offset, np.float32)
 
         return find

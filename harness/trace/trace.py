@@ -163,6 +163,10 @@ class Trace:
     inference_time = _Channel()
     send_time = _Channel()
     loop_time = _Channel()
+    goal_age = _Channel()
+    grid_age = _Channel()
+    height_map_age = _Channel()
+    depth_age = _Channel()
 
     # Only recordings have these.
     kp = _Channel()

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +15,7 @@ from harness.execution.rig.fit import brief_of
 from harness.execution.rig.flight import Flight
 from harness.execution.rig.journal import SUFFIX, read_journal
 from harness.execution.rig.preflight import preflight
+from harness.execution.rig.senses import Receiver
 from harness.frames import Array
 from harness.hardware.child import Child
 from harness.hardware.clock import Clock, Pace
@@ -24,7 +26,7 @@ from harness.hardware.rigfile import Rig
 from harness.hardware.signals import Fault
 from harness.hardware.watchdog import Order
 from harness.rollout import Subject
-from harness.scenario import Follow, Trial
+from harness.scenario import Trial, Walk
 from harness.trace import Ending, Trace, write_trace
 
 SETTLE_SECONDS = 0.5
@@ -55,7 +57,8 @@ class Driver:
                 stack.callback(start(server.main, subject, rig).close, EXIT_SECONDS)
             self._link = stack.enter_context(open_link(rig, self._brief.joints, self._clock))
             self._monitor = Monitor(self._link, self._brief)
-            self.preflight = preflight(subject, self._brief, self._link, self._monitor)
+            self._senses = Receiver(subject, rig, self._clock) if subject.perceives else None
+            self.preflight = preflight(subject, self._brief, self._link, self._monitor, self._senses)
             if armed:
                 self._arm(stack, start, attendant)
             self._opened = stack.pop_all()
@@ -81,10 +84,11 @@ class Driver:
         self.check(to_arm=False)
         if self.fault:
             raise SimulationError(f"the rig stays stopped after a fault. {self.fault}")
-        if isinstance(trial.task, Follow) and not self._monitor.latest.odometry:
+        is_steered = not isinstance(trial.task, Walk) and not self._subject.contract.sensors.goal
+        if is_steered and not self._monitor.latest.odometry:
             raise NotApplicable("following a path needs odometry, which this rig lacks")
         journal, ending = path.with_suffix(SUFFIX), Ending.STOPPED
-        flight = Flight(self._subject, self._rig, trial, self._monitor, self._leash, self._clock, journal)
+        flight = Flight(self._subject, self._rig, trial, self._monitor, self._senses, self._leash, self._clock, journal)
         gc.disable()  # a full collection can outlast the watchdog's patience
         try:
             self._take_up(f"{path.stem}: {trial.task} for up to {trial.seconds:g} s")
@@ -98,6 +102,7 @@ class Driver:
         finally:
             gc.enable()
             if trace := read_journal(journal, ending) if flight.rows_written else None:
+                trace = replace(trace, readings=self._senses.seen() if self._senses else {})
                 write_trace(trace := self._judged(trace), path)
             journal.unlink()
         if trace is None:
@@ -110,7 +115,7 @@ class Driver:
             return trace
         self._stop(Fault("fall", f"the robot was down at {trace.time[row]:.2f} s"))
         info = trace.info.model_copy(update={"ending": Ending.FELL})
-        return Trace(info, {name: values[: row + 1] for name, values in trace.channels.items()})
+        return replace(trace, info=info, channels={name: values[: row + 1] for name, values in trace.channels.items()})
 
     def _stop(self, fault: Fault) -> Fault:
         self.fault = fault  # latched before anything else can go wrong

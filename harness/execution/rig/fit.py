@@ -11,7 +11,7 @@ from harness.hardware.monitor import Brief
 from harness.hardware.rigfile import Rig
 from harness.robot.kinematics import at_rest, standing
 from harness.rollout import Subject
-from harness.scenario import Box, Command, Push, Scenario, Switch, Terrain, Track, Variations, Walk
+from harness.scenario import Box, Command, Push, Scenario, Sight, Switch, Terrain, Track, Variations, Walk
 
 OF_THE_CONTROLLER = {"kp_scale", "kd_scale", "action_delay", "observation_delay", "jitter", "dropped_frames"}
 OF_THE_CONTROLLER |= {"sensor_noise", "sensor_bias"}
@@ -24,6 +24,10 @@ def brief_of(subject: Subject, rig: Rig) -> Brief:
         raise SetupError(f"a rig measures only joints with motors, and {', '.join(passive)} have none.")
     if rig.imu not in robot.frames:
         raise SetupError(f"the robot has no body or site {rig.imu!r}. Name the one with the IMU as the rig's `imu`.")
+    if subject.perceives and not rig.shared_memory:
+        raise SetupError(
+            f"the policy's `sensors` travel over `shared_memory` only, and the rig's link is {rig.protocol}."
+        )
     return Brief(
         rig=rig,
         joints=tuple(robot.joint_names),
@@ -77,6 +81,8 @@ def cannot_run(rig: Rig, scenario: Scenario) -> str | None:
     if Switch in events or scenario.step_divisor > 1:
         return "a rig cannot switch policies or change the physics step"
     if not rig.program:
+        if scenario.sight != Sight():
+            return "a rig cannot change its sensors"
         if Push in events or scenario.trial(0).terrain.shapes:
             return "a rig cannot push the robot or lay terrain"
         return f"a rig cannot vary {', '.join(varied)}" if scenario.variations != Variations() else None

@@ -8,6 +8,7 @@ import numpy as np
 from harness import frames
 from harness.execution.rig.estimator import Estimator
 from harness.execution.rig.journal import Journal, Shapes
+from harness.execution.rig.senses import Receiver
 from harness.frames import Array
 from harness.hardware.clock import Clock, Pace
 from harness.hardware.leash import Leash
@@ -19,7 +20,7 @@ from harness.robot import State
 from harness.rollout import Subject
 from harness.rollout.operator import Operator
 from harness.rollout.recorder import motor_channels, trace_info
-from harness.scenario import Trial
+from harness.scenario import Reach, Trial
 from harness.scenario.events import row_at
 from harness.trace import Ending
 
@@ -28,9 +29,18 @@ class Flight:
     """Everything slow happens when it is made, while the robot still rests. With no leash, nothing is sent."""
 
     def __init__(
-        self, subject: Subject, rig: Rig, trial: Trial, monitor: Monitor, leash: Leash | None, clock: Clock, path: Path
+        self,
+        subject: Subject,
+        rig: Rig,
+        trial: Trial,
+        monitor: Monitor,
+        senses: Receiver | None,
+        leash: Leash | None,
+        clock: Clock,
+        path: Path,
     ) -> None:
         self._subject, self._rig, self._monitor, self._leash, self._clock = subject, rig, monitor, leash, clock
+        self._senses, self._trial, self._is_at_goal = senses, trial, False
         self._dt = subject.contract.control_dt
         self._rows = row_at(trial.seconds, self._dt)
         self._controller = subject.controller([trial.terrain])
@@ -46,16 +56,22 @@ class Flight:
         self._monitor.read()
         self._estimator = Estimator(self._subject.robot, self._rig.imu, self._monitor.latest)
         self._pace = Pace(self._clock, self._dt)
+        self._aim(self._trial.goal)
         for row in range(self._rows):
             self._step(row)
-            if self._operator.arrived[0]:
+            if self._operator.arrived[0] or self._is_at_goal:
                 return Ending.ARRIVED
         return Ending.TIME
 
     def stand_until(self, is_done: Callable[[], bool]) -> None:
-        """Keep the policy balancing at zero command, unrecorded."""
+        """Keep the policy balancing at zero command, or with its goal where it stands, unrecorded."""
+        self._aim((0.0, 0.0))
         while not is_done():
             self._step(None)
+
+    def _aim(self, goal: tuple[float, float]) -> None:
+        if self._senses and self._leash:
+            self._senses.aim(goal)
 
     def _step(self, row: int | None) -> None:
         clock, controller = self._clock, self._controller
@@ -64,7 +80,12 @@ class Flight:
         readings = self._monitor.read() or [self._monitor.latest]
         age, state = clock.wall() - readings[-1].stamp, self._estimator.state(readings[-1])
         command = np.zeros((1, 3)) if row is None else self._operator.command(row, state[None])
-        observation = controller.observe(state[None], command)
+        seen = self._senses.read(row) if self._senses else {}
+        ages = {f"{name}_age": age for name, age in self._senses.ages.items()} if self._senses else {}
+        observation = controller.observe(state[None], command, seen)
+        if self._leash and isinstance(task := self._trial.task, Reach):  # by the robot's own reckoning
+            rest = seen["goal"][0] if "goal" in seen else state.base_pos_w[:2] - self._trial.goal
+            self._is_at_goal = bool(np.linalg.norm(rest) <= task.within)
         observed = clock.now()
         action = controller.infer(observation)
         target, is_valid = controller.decode(action)[0], np.isfinite(action).all()
@@ -80,7 +101,7 @@ class Flight:
                 decision = {"command": command[0], "action": action[0], "target": target, "time": woke}
                 timing = {"state_age": age, "observation_time": observed - woke, "inference_time": decided - observed}
                 timing |= {"send_time": done - decided, "loop_time": done - self._pace.due}
-                self._journal.write(row, self._measured(state, readings) | decision | timing)
+                self._journal.write(row, self._measured(state, readings) | decision | timing | ages)
                 self.rows_written = row + 1
         self._pace.advance()
 
@@ -103,4 +124,5 @@ class Flight:
         shapes |= {"command": (3,), "action": self._subject.wiring.driven.shape, "target": reading.joint_pos.shape}
         timed = ["observation_time", "inference_time", "loop_time"]
         timed += ["state_age"] * self._rig.trusts_stamps + ["send_time"] * bool(self._leash)
+        timed += [f"{name}_age" for name in self._subject.contract.sensors.oldest]
         return shapes | dict.fromkeys(timed, ())

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from harness.execution.rig.fit import signals_needed, unbounded
+from harness.execution.rig.senses import Receiver
 from harness.hardware.link import Link
 from harness.hardware.monitor import Brief, Monitor
 from harness.hardware.signals import Fault, Reading
@@ -21,9 +22,11 @@ class Preflight:
     """Why it must not be armed."""
 
 
-def preflight(subject: Subject, brief: Brief, link: Link, monitor: Monitor) -> Preflight:
+def preflight(subject: Subject, brief: Brief, link: Link, monitor: Monitor, senses: Receiver | None) -> Preflight:
     try:
         monitor.listen()
+        if senses:
+            senses.listen()
     except Fault as fault:
         return Preflight({}, [str(fault)], [])
     reading, rig = monitor.latest, brief.rig
@@ -34,6 +37,7 @@ def preflight(subject: Subject, brief: Brief, link: Link, monitor: Monitor) -> P
         + (f"{1000 * monitor.age:.1f} ms old" if rig.trusts_stamps else "of unknown age"),
         "signals": ", ".join(["joints", "IMU", *signals]),
     }
+    facts |= {name: f"{1000 * age:.0f} ms old" for name, age in senses.ages.items()} if senses else {}
     unusable = [
         f"the policy observes {signal}, which this rig does not measure"
         for signal in signals_needed(subject)

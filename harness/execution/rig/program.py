@@ -28,6 +28,7 @@ from harness.robot import State
 from harness.rollout import Subject
 from harness.rollout.operator import Operator
 from harness.rollout.recorder import Recorder
+from harness.rollout.referee import Referee
 from harness.scenario import Push, Trial
 from harness.scenario.events import row_at
 from harness.trace import Ending, Trace, write_trace
@@ -73,6 +74,7 @@ class ProgramBench:
         for event in trial.events:
             if isinstance(event, Push):
                 pushes[row_at(event.at, dt)].append(np.array([[*event.velocity, 0.0]]))
+        referee = Referee(subject, [trial])
         for row in range(rows):
             for push in pushes[row]:
                 engine.push(
@@ -85,6 +87,9 @@ class ProgramBench:
             recorder.record(row, state, command, Decision(unseen, unseen, target, np.ones(1, bool)), _joined(ticks))
             if (is_down := self._has_fallen(engine.state[0], trial)) or operator.arrived[0]:
                 rows, ending = row + 1, Ending.FELL if is_down else Ending.ARRIVED
+                break
+            if verdict := _verdict(referee, recorder, row):
+                rows, ending = row + 1, verdict
                 break
         if (lag := server.pace.lost - lost_before) > MOST_LAG * rows * dt:
             raise SimulationError(f"the simulator fell {lag:.2f} s behind real time. Free a core, or lower `rate`.")
@@ -158,6 +163,13 @@ class ProgramBench:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _verdict(referee: Referee, recorder: Recorder, row: int) -> Ending | None:
+    if not len(referee.trials):
+        return None
+    verdicts = referee.verdicts(row, *recorder.recorded(referee.trials, slice(row, row + 1)))
+    return next((ending for _, _, ending in verdicts), None)
 
 
 def _joined(ticks: Sequence[Steps]) -> Steps:

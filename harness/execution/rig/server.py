@@ -14,6 +14,7 @@ from harness.execution.rig.estimator import imu_motion
 from harness.execution.rig.fit import brief_of
 from harness.execution.rig.hoist import Hoist, Phase
 from harness.execution.rig.impairments import Freezer, Line
+from harness.execution.rig.senses import Sender
 from harness.hardware.clock import Clock, Pace
 from harness.hardware.link import open_port
 from harness.hardware.rigfile import Rig, Simulator
@@ -50,9 +51,10 @@ class Server:
             self.port = stack.enter_context(open_port(rig, brief_of(subject, rig).joints, self.clock))
             self.clock.wait(self.clock.now() + rig.listen_seconds)
             self._check_alone()
+            self.port.sensors = subject.contract.sensors
+            self.port.open_writer()
             self.stage(Scenario(Stand()).trial(0))
             stack.callback(lambda: self.hoist.close())
-            self.port.open_writer()
             self._opened = stack.pop_all()
 
     def stage(self, trial: Trial) -> None:
@@ -68,6 +70,9 @@ class Server:
         late = simulator.command_delay + self._subject.robot.delay
         self._orders = Line[MotorCommand](late, simulator.jitter, simulator.loss, self._random)
         self._freezer, self._seconds_free, self._imu_velocity = Freezer(simulator.freeze), 0.0, np.zeros(3)
+        self._sender = (
+            Sender(self._subject, self._rig, trial, self.period, self.clock) if self._subject.perceives else None
+        )
         self.pace = Pace(self.clock, self.period, BACKLOG)
 
     def tick(self) -> Steps:
@@ -83,6 +88,8 @@ class Server:
         self._seconds_free = self._seconds_free + self.period if self.hoist.phase is Phase.FREE else 0.0
         for reading in self._states.carry(self._freezer(self._sense(steps), self._seconds_free), self.time):
             self.port.publish(reading)
+        if self._sender:
+            self._sender.tick(self.hoist.engine.state[0])
         self.pace.advance()
         return steps
 

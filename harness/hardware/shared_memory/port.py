@@ -11,6 +11,7 @@ from harness.hardware.link import Port
 from harness.hardware.rigfile import Rig
 from harness.hardware.shared_memory.messages import COMMAND, STATE, Has
 from harness.hardware.shared_memory.segment import Segment, path_of
+from harness.hardware.shared_memory.senses import layouts
 from harness.hardware.signals import Fault, MotorCommand, Reading
 
 
@@ -32,7 +33,7 @@ class SharedMemoryPort(Port):
         return True
 
     def open_writer(self) -> None:
-        segment = Segment.create(self._path, self.joints, {"state": STATE, "command": COMMAND})
+        segment = Segment.create(self._path, self.joints, {"state": STATE, "command": COMMAND} | layouts(self.sensors))
         self._is_writing = self._lock()
         self._owned.callback(self._path.unlink, missing_ok=True)
         self._states, self._commands = segment.channel("state", STATE), segment.channel("command", COMMAND)
