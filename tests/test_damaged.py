@@ -9,9 +9,11 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnx.parser
 import pytest
 from capped import Capped
-from toys import write_policy
+from toys import TABLE, write_policy
 
 from harness.resources import ROOT
 
@@ -213,3 +215,47 @@ def test_results_whose_parts_do_not_fit(folder, refused, change, word):
     change(run := json.loads((folder / "run/results.json").read_text()))
     (folder / "run/results.json").write_text(json.dumps(run))
     refused(COMPARE, word)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "word"),
+    [
+        ('"0.005"', '"0"', "time step"),
+        ('"0.005"', '"1e-12"', "time step"),
+        ("<option", '<option iterations="2000000000"', "iterations"),
+        ('mass="4"', 'mass="inf"', "mass of top"),
+        ("0 0 -0.18", "0 0 -1e30", "of fl"),
+        ('armature="0.01"', 'armature="-5"', "armature of fl_hip"),
+        ("</worldbody>", '<body><geom size="1"/></body>' * 3000 + "</worldbody>", "3,006 bodies"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_robot_that_compiles_but_cannot_exist(folder, refused, old, new, word):
+    (folder / "table.xml").write_text(TABLE.replace(old, new))
+    refused(ROLLOUT, word)
+
+
+ENDLESS = """
+    n = Constant<value = int64 {4000000000000000000}>()
+    last = Loop(n, , obs) <body = each (int64 i, bool go, float[1, 10] x) => (bool on, float[1, 10] y) {
+        on = Identity(go)
+        y = Identity(x)
+    }>
+    picks = Constant<value = int64[4] {0, 1, 2, 3}>()
+    actions = Gather<axis = 1>(last, picks)
+"""
+OUT_OF_RANGE = f"""
+    scale = Constant<value = float[10, 4] {{{", ".join(["1000"] * 40)}}}>()
+    large = MatMul(obs, scale)
+    picks = Cast<to = 7>(large)
+    actions = GatherElements<axis = 1>(obs, picks)
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "word"), [(ENDLESS, "takes more than"), (OUT_OF_RANGE, "fails on some inputs")], ids=["endless", "range"]
+)
+def test_a_graph_that_loads_but_cannot_run(folder, refused, body, word):
+    head = '<ir_version: 8, opset_import: ["": 17]> toy (float[1, 10] obs) => (float[1, 4] actions)'
+    onnx.save(onnx.parser.parse_model(f"{head} {{{body}}}"), folder / "toy.onnx")
+    refused(ROLLOUT, word)

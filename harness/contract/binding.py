@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.contract.schema import Contract, HeldJoint
+from harness.contract.schema import MIN_PHYSICS_DT, Contract, HeldJoint
 from harness.contract.values import Range
 from harness.errors import SetupError, unknown
 from harness.files import match_names, naming
@@ -130,6 +130,10 @@ def _held_joints(contract: Contract, robot: Robot) -> list[HeldJoint]:
 
 
 def _substeps(control_dt: float, physics_dt: float) -> int:
+    if physics_dt < MIN_PHYSICS_DT:
+        raise SetupError(
+            f"the robot file's time step, {physics_dt:g} s, is under {MIN_PHYSICS_DT:g} s. State `physics_dt`."
+        )
     substeps = max(1, round(control_dt / physics_dt))
     if not np.isclose(substeps * physics_dt, control_dt, rtol=1e-4, atol=0):
         raise SetupError(

@@ -3,17 +3,21 @@
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
+from threading import Timer
 from typing import Any
 
 import numpy as np
+from onnxruntime import InferenceSession, RunOptions
 
 from harness.controller.graphs import parse_model
 from harness.controller.network import Network, Port, open_session
 from harness.controller.torchscript import read_torchscript
 from harness.errors import SetupError
 from harness.files import naming, read_bytes
+from harness.frames import Array
 
 MAX_POLICY_BYTES = 1_000_000_000
+MAX_CALL_SECONDS = 5
 DTYPES = {
     "tensor(float)": "float32",
     "tensor(double)": "float64",
@@ -54,7 +58,7 @@ def _read_onnx(path: Path, content: bytes) -> Network:
         node.name: Port(tuple(size if isinstance(size, int) else 1 for size in node.shape), DTYPES[node.type])
         for node in session.get_inputs()
     }
-    values = session.run(None, {name: np.zeros(port.shape, port.dtype) for name, port in inputs.items()})
+    values = _first_call(session, {name: np.zeros(port.shape, port.dtype) for name, port in inputs.items()})
     names = [node.name for node in session.get_outputs()]
     outputs = {name: Port(value.shape, value.dtype.name) for name, value in zip(names, values, strict=True)}
     del model.graph.value_info[:]
@@ -69,6 +73,21 @@ def _read_onnx(path: Path, content: bytes) -> Network:
     whole = content if len(graph) <= len(content) else graph  # the file's own hash, unless weights lie beside it
     metadata = {entry.key: entry.value for entry in model.metadata_props}
     return Network(path, sha256(whole).hexdigest(), graph, model.SerializeToString(), inputs, outputs, metadata)
+
+
+def _first_call(session: InferenceSession, feeds: dict[str, Array]) -> list[Array]:
+    """A graph can hold a loop with no end."""
+    options = RunOptions()
+    (deadline := Timer(MAX_CALL_SECONDS, setattr, (options, "terminate", True))).start()
+    try:
+        return list(session.run(None, feeds, options))
+    except Exception:
+        if options.terminate:
+            raise SetupError(f"one call of the network takes more than {MAX_CALL_SECONDS} s.") from None
+        raise
+    finally:
+        deadline.cancel()
+        deadline.join()
 
 
 def _operators(graphs: Iterable[Any]) -> Iterator[str]:

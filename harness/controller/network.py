@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from harness.errors import SetupError
 from harness.frames import Array
 
 PROBES = 13
@@ -68,7 +69,12 @@ class Network:
 
     def __call__(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
         trials = len(next(iter(feeds.values())))
-        return self._run_batch(feeds) if trials > 1 and self.batches(trials) else self._run_each(feeds)
+        try:
+            return self._run_batch(feeds) if trials > 1 and self.batches(trials) else self._run_each(feeds)
+        except Exception as error:  # onnxruntime's and torch's errors share no base
+            raise SetupError(
+                f"{self.path}: the network fails on some inputs: {' '.join(str(error).split()):.300}"
+            ) from error
 
     def random_feeds(self, trials: int) -> dict[str, Array]:
         """Seeded values for every input, to probe the network with."""

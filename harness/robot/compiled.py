@@ -12,6 +12,7 @@ import numpy as np
 from harness import frames
 from harness.robot.description import GROUND, Feature, Frame, Joint, Link, Robot, Shape, ShapeKind
 from harness.robot.feet import find_feet, stated_feet
+from harness.robot.limits import check_values
 
 SCALAR_JOINTS = {int(mujoco.mjtJoint.mjJNT_HINGE): "hinge", int(mujoco.mjtJoint.mjJNT_SLIDE): "slide"}
 
@@ -46,6 +47,7 @@ def compile_mjcf(mjcf: str) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
 def describe(mjcf: str) -> Robot:
     """The robot in a model that `load_robot` made, such as the one in a saved run."""
     spec, model = compile_mjcf(mjcf)
+    check_values(model)
     stated = Annotations.read(spec)
     joint_ids = scalar_joints(model)
     touching = _touching_geoms(model)

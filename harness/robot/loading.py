@@ -18,6 +18,7 @@ from harness.resources import built_in_robots
 from harness.robot import scene, urdf
 from harness.robot.compiled import Annotations, describe
 from harness.robot.description import Robot
+from harness.robot.limits import check_size
 
 MAX_ROBOT_BYTES = 50_000_000
 
@@ -83,6 +84,7 @@ def read_spec(content: bytes, path: Path) -> tuple[mujoco.MjSpec, ElementTree.El
         notes.append(f"No body can have the inertia stated for {', '.join(mended)}; the nearest possible is used.")
     spec = _read_mjcf(content, path) if root is None else urdf.read_urdf(root, path.parent)
     spec.compiler.fusestatic = spec.compiler.discardvisual = False
+    check_size(spec)
     scene.name_everything(spec)
     return spec, root, notes
 
