@@ -68,12 +68,17 @@ class Layer {
     }
   }
 
-  /** A small square that faces the camera. */
-  speck(centre, size, light, paint, camera) {
+  /** A small square that faces the camera. It shows through the ground, but not through the robot. */
+  speck(centre, size, colour, camera) {
     const [x, y, z] = camera.project(centre);
     const half = Math.max((size * camera.scale) / 2, 0.5);
-    const [a, b, c, d] = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([u, v]) => [x + u * half, y + v * half, z + 2 * size]);
-    for (const corner of [b, d]) this.triangle(a, corner, c, light, light, light, paint);
+    for (let v = Math.max(0, Math.ceil(y - half)); v <= Math.min(this.height - 1, y + half); v++) {
+      for (let u = Math.max(0, Math.ceil(x - half)); u <= Math.min(this.width - 1, x + half); u++) {
+        const at = v * this.width + u;
+        if (this.paint[at] > TERRAIN && z <= this.depth[at]) continue;
+        [this.depth[at], this.light[at], this.paint[at]] = [z, 1, colour];
+      }
+    }
   }
 
   triangle([ax, ay, az], [bx, by, bz], [cx, cy, cz], aLight, bLight, cLight, colour) {
@@ -117,7 +122,7 @@ class Scene {
     const sun = new Camera(camera.target, azimuth, 1.0, SHADOW_PIXELS / reach, SHADOW_PIXELS, SHADOW_PIXELS);
     for (const layer of [this.solid, this.ghost, this.shadow]) layer.clear();
     for (const solid of [...things.ground, ...things.robot]) this.solid.draw(solid, camera, sun.back);
-    for (const { centre, size, paint } of things.specks) this.solid.speck(centre, size, 1, paint, camera);
+    for (const { centre, size, paint } of things.specks) this.solid.speck(centre, size, paint, camera);
     for (const solid of things.ghosts) this.ghost.draw(solid, camera, sun.back);
     for (const solid of things.robot) this.shadow.draw(solid, sun, sun.back);
     this.shade(camera, sun, palette, gridColour);
@@ -138,7 +143,7 @@ class Scene {
       const sunStart = sun.project(start);
       const floor = -start[2] / back[2];
       for (let x = 0; x < width; x++, at++) {
-        const isFloor = solid.depth[at] < floor;
+        const isFloor = solid.depth[at] < floor && solid.paint[at] <= TERRAIN;
         const depth = isFloor ? floor : solid.depth[at];
         const paint = isFloor ? FLOOR : solid.paint[at];
         const colour = palette[paint];
