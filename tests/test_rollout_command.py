@@ -4,6 +4,7 @@ import pytest
 from toys import write_policy, write_toppler
 
 from harness.cli import main
+from harness.resources import DEMO_POLICY
 
 
 def test_rollout_matches_the_reference(corpus, capsys):
@@ -22,9 +23,22 @@ def test_a_fall_is_a_result(tmp_path, capsys):
     assert "fell" in capsys.readouterr().out
 
 
+def test_a_walker_is_steered_to_the_goal_on_a_terrain(capsys):
+    for terrain, ending in (("plane", "arrived"), ("ceiling:1", "collided")):
+        assert main(["rollout", f"--policy={DEMO_POLICY}", f"--terrain={terrain}", "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["trials"][0]["ending"] == ending
+
+
 @pytest.mark.parametrize(
     ("option", "message"),
-    [("--command=1,2", "three numbers"), ("--engine=bullet", "'pybullet'"), ("--seconds=0", "seconds"), ("--x", "--x")],
+    [
+        ("--terrain=dor", "'door'"),
+        ("--terrain=door:x", "forest:0.5"),
+        ("--command=1,2", "three numbers"),
+        ("--engine=bullet", "'pybullet'"),
+        ("--seconds=0", "seconds"),
+        ("--x", "--x"),
+    ],
 )
 def test_bad_set_up_exits_4(tmp_path, capsys, option, message):
     assert main(["rollout", f"--policy={write_policy(tmp_path / 'toy.onnx')}", option]) == 4

@@ -1,12 +1,12 @@
 """The mirror test: a mirrored state and mirrored readings should give the mirrored action."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from harness import frames
 from harness.contract import Contract
-from harness.contract.sensors import Sensors
+from harness.contract.sensors import Readings, Sensors
 from harness.controller import Controller
 from harness.errors import NotApplicable
 from harness.frames import Array
@@ -15,6 +15,7 @@ from harness.robot import Robot, State
 from harness.robot.kinematics import Kinematics, at_rest
 from harness.rollout import Subject
 from harness.scenario import Box, Terrain
+from harness.scenario.terrain import FLAT
 from harness.trace import Trace
 
 VECTOR, ROTATION = np.array([1, -1, 1]), np.array([-1, 1, -1])
@@ -26,40 +27,72 @@ DEFINITION = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """What a policy is shown, row by row, whatever it answers."""
+
+    states: State
+    command: Array
+    actions: Array
+    readings: Readings
+    terrain: Terrain = FLAT
+
+
 def mirror_error(subject: Subject) -> Metric:
     """A metric: 0 for a symmetric policy, and above 1 where a mirrored situation gets an unrelated answer."""
-    partner, sign = joint_mirror(subject.robot)
-    contract, driven = subject.contract, subject.wiring.driven.tolist()
-    if set(partner[driven].tolist()) != set(driven):
-        raise NotApplicable("the policy drives a joint on one side only")
-    action_order = [driven.index(joint) for joint in partner[driven].tolist()]
-
-    def targets(told: Contract, trace: Trace, is_mirrored: bool) -> Array:
-        """Open loop: the policy is shown the trial's states, readings and earlier actions."""
-        states, command, actions = trace.states, trace.command.astype(float), trace.action
-        seen, terrain = {name: trace.seen(name) for name in trace.readings}, trace.trial.terrain
-        if is_mirrored:
-            qpos = np.hstack([states.base_pos_w * VECTOR, states.base_quat_w * (1, *ROTATION)])
-            qvel = np.hstack([states.base_lin_vel_w * VECTOR, states.base_ang_vel_b * ROTATION])
-            joint_pos, joint_vel = states.joint_pos[:, partner] * sign, states.joint_vel[:, partner] * sign
-            states = State(np.hstack([qpos, joint_pos]), np.hstack([qvel, joint_vel]))
-            command, actions = command * (1, -1, -1), actions[:, action_order] * sign[driven]
-            seen = {name: _mirrored_reading(name, values, told.sensors) for name, values in seen.items()}
-            terrain = _mirrored_terrain(terrain)
-        controller, given = Controller(told, subject.network, subject.robot, [terrain], subject.encoder), []
-        for row in (slice(index, index + 1) for index in range(len(trace))):
-            observation = controller.observe(states[row], command[row], {name: v[row] for name, v in seen.items()})
-            given.append(controller.infer(observation)[0])
-            controller.decode(actions[row])
-        return np.asarray(subject.wiring.action_offset[driven] + subject.wiring.action_scale[driven] * np.array(given))
+    mirror = Mirror(subject)
 
     def measure(trace: Trace) -> float:
-        own = targets(contract, trace, is_mirrored=False)
-        variants = [contract, *_half_a_cycle_later(contract)]
-        gaps = [targets(told, trace, is_mirrored=True) - own[:, action_order] * sign[driven] for told in variants]
-        return float(np.sqrt(min(np.mean(gap**2) for gap in gaps) / max(own.var(axis=0).mean(), 1e-12)))
+        readings = {name: trace.seen(name) for name in trace.readings}
+        episode = Episode(trace.states, trace.command.astype(float), trace.action, readings, trace.trial.terrain)
+        return mirror.error(episode, subject.contract.sensors)
 
     return Metric("mirror_error", "%", DEFINITION, measure, "lower", margin=0.05)
+
+
+class Mirror:
+    """Raises `NotApplicable` unless the robot, and the joints that the policy drives, are symmetric."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject, driven = subject, subject.wiring.driven.tolist()
+        self._partner, self._sign = joint_mirror(subject.robot)
+        if set(self._partner[driven].tolist()) != set(driven):
+            raise NotApplicable("the policy drives a joint on one side only")
+        self._action_order = [driven.index(joint) for joint in self._partner[driven].tolist()]
+
+    def error(self, episode: Episode, sensors: Sensors) -> float:
+        """`sensors` says how the readings are laid out."""
+        contract, mirrored = self._subject.contract, self._mirrored(episode, sensors)
+        own = self._targets(contract, episode)
+        gaps = [
+            self._targets(told, mirrored) - self._by_action(own) for told in (contract, *_half_a_cycle_on(contract))
+        ]
+        return float(np.sqrt(min(np.mean(gap**2) for gap in gaps) / max(own.var(axis=0).mean(), 1e-12)))
+
+    def _by_action(self, values: Array) -> Array:
+        return np.asarray(values[:, self._action_order] * self._sign[self._subject.wiring.driven])
+
+    def _mirrored(self, episode: Episode, sensors: Sensors) -> Episode:
+        states = episode.states
+        joint_pos, joint_vel = (
+            values[:, self._partner] * self._sign for values in (states.joint_pos, states.joint_vel)
+        )
+        qpos = np.hstack([states.base_pos_w * VECTOR, states.base_quat_w * (1, *ROTATION), joint_pos])
+        qvel = np.hstack([states.base_lin_vel_w * VECTOR, states.base_ang_vel_b * ROTATION, joint_vel])
+        readings = {name: _mirrored_reading(name, values, sensors) for name, values in episode.readings.items()}
+        command, terrain = episode.command * (1, -1, -1), _mirrored_terrain(episode.terrain)
+        return Episode(State(qpos, qvel), command, self._by_action(episode.actions), readings, terrain)
+
+    def _targets(self, contract: Contract, episode: Episode) -> Array:
+        subject, driven, answers = self._subject, self._subject.wiring.driven, []
+        controller = Controller(contract, subject.network, subject.robot, [episode.terrain], subject.encoder)
+        for row in (slice(index, index + 1) for index in range(len(episode.actions))):
+            readings = {name: values[row] for name, values in episode.readings.items()}
+            answers.append(controller.infer(controller.observe(episode.states[row], episode.command[row], readings))[0])
+            controller.decode(episode.actions[row])
+        return np.asarray(
+            subject.wiring.action_offset[driven] + subject.wiring.action_scale[driven] * np.array(answers)
+        )
 
 
 def joint_mirror(robot: Robot) -> tuple[Array, Array]:
@@ -77,7 +110,7 @@ def joint_mirror(robot: Robot) -> tuple[Array, Array]:
     return partner, np.sign(alignment[joints, partner])
 
 
-def _half_a_cycle_later(contract: Contract) -> list[Contract]:
+def _half_a_cycle_on(contract: Contract) -> list[Contract]:
     """Where a clock says which leg to swing, the mirrored gait is the same one half a cycle on."""
     terms = [
         term.model_copy(update={"phases": [phase + 0.5 for phase in term.options.get("phases", [0])]})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -113,12 +113,13 @@ class Envelope:
         claimed = floor | self.claims.terrains
         return {name: claimed[name] for name in TILE_NAMES if name in claimed}
 
-    def reach(self, terrain: TileName, **details: Any) -> Scenario:
-        """Gallant's goal task on a tile of the robot's size, with `Scenario`'s other keywords.
+    def reach(self, terrain: str, difficulty: float | None = None, **details: Any) -> Scenario:
+        """Gallant's goal task on a tile of the robot's size, by default as hard as claimed. `details` go to `Scenario`.
 
         A policy that takes a goal starts facing anywhere. One that takes commands faces the goal, and is steered to it.
         """
-        tile = Tile(terrain, self.terrains.get(terrain, TRIED_DIFFICULTY), self.stature)
+        name = cast(TileName, terrain)
+        tile = Tile(name, self.terrains.get(name, TRIED_DIFFICULTY) if difficulty is None else difficulty, self.stature)
         if self.navigates:
             return Scenario(self._goal_task, terrain=tile, **{"heading": Uniform(-math.pi, math.pi), **details})
         task = replace(

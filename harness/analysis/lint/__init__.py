@@ -1,6 +1,6 @@
 """Faults that show before any trial."""
 
-from harness.analysis.lint import joints, model, network
+from harness.analysis.lint import grid, joints, model, network
 from harness.analysis.lint.finding import Finding
 from harness.errors import SetupError
 from harness.rollout import Subject
@@ -17,6 +17,7 @@ RULES = (
     network.missing_references,
     network.degenerate_normaliser,
     network.unmeasurable_inputs,
+    grid.swapped_grid_axes,
 )
 
 

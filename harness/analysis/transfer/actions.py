@@ -27,6 +27,8 @@ NEEDS |= {"joint_velocity": "joint_vel"} | dict.fromkeys(("gravity", "euler_angl
 
 def action_parity(experiment: Experiment, subject: Subject) -> list[Parity]:
     """With the deploy program's own observations in the recording, they are checked term by term instead."""
+    if subject.perceives:
+        raise NotApplicable("recomputing the actions needs the readings of `sensors`, and logs do not give them")
     needed = dict.fromkeys(NEEDS[term.term] for term in subject.contract.terms if term.term in NEEDS)
     channels = experiment.trace.channels
     experiment.require("recomputing the actions", *needed, "action" if "action" in channels else "target")

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from harness.contract.binding import joint_indices
+from harness.contract.sensors import Readings
 from harness.errors import SetupError
 from harness.files import naming, read_arrays
 from harness.frames import Array
@@ -30,6 +32,7 @@ class Recording:
     step: Array
     """Control steps since the latest reset."""
     dt: float
+    readings: Readings
 
 
 def read_recording(path: Path, subject: Subject) -> Recording:
@@ -42,7 +45,8 @@ def read_recording(path: Path, subject: Subject) -> Recording:
 
 
 def _checked(arrays: dict[str, Array], subject: Subject) -> Recording:
-    required = ("joint_names", "time", "qpos", "qvel", "command", "obs", "action")
+    blanks = subject.contract.sensors.blank(1)
+    required = ("joint_names", "time", "qpos", "qvel", "command", "obs", "action", *blanks)
     if missing := [name for name in required if name not in arrays]:
         raise SetupError(f"the trace lacks {', '.join(missing)}. It needs {', '.join(required)}.")
     names, rows = arrays["joint_names"].astype(str).ravel().tolist(), arrays["time"].size
@@ -52,8 +56,8 @@ def _checked(arrays: dict[str, Array], subject: Subject) -> Recording:
     if absent := [name for name in subject.contract.joints if name not in names]:
         raise SetupError(f"`joint_names` lacks {', '.join(absent)}, which the policy drives.")
 
-    def column(name: str, width: int | None = None) -> Array:
-        values = arrays[name].astype(float)
+    def column(name: str, width: int | None = None, dtype: DTypeLike = float) -> Array:
+        values = arrays[name].astype(dtype)
         if values.shape[:1] != (rows,) or (width and values.size != rows * width):
             raise SetupError(f"`{name}` has the shape {values.shape}, not ({rows}, {width or 'N'}).")
         if not np.isfinite(values).all():
@@ -84,4 +88,5 @@ def _checked(arrays: dict[str, Array], subject: Subject) -> Recording:
         column("encoder_obs") if "encoder_obs" in arrays else None,
         np.arange(rows) - np.maximum.accumulate(starts),
         float(np.median(gaps[gaps > 0])),
+        {name: column(name, blank.size, blank.dtype) for name, blank in blanks.items()},
     )

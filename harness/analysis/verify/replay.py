@@ -32,7 +32,8 @@ def trace_parity(subject: Subject, trace: Path | None = None) -> tuple[Parity, P
     for row in np.arange(len(recording.step))[:, None]:
         if recording.step[row] == 0:
             controller.reset(np.array([0]))
-        controller.observe(recording.state[row], recording.command[row])
+        readings = {name: values[row] for name, values in recording.readings.items()}
+        controller.observe(recording.state[row], recording.command[row], readings)
         inputs.append(controller.inputs)
         if fits:
             actions.append(controller.infer(recording.observation[row])[0])

@@ -9,9 +9,12 @@ from harness.cli import options
 from harness.errors import SetupError
 
 if TYPE_CHECKING:
+    from harness.rollout import Subject
+    from harness.scenario import Scenario
     from harness.trace import Trace
 
 WORTH_A_POOL = 16
+WALK = "0.5,0,0"
 
 
 def command(
@@ -19,7 +22,12 @@ def command(
     contract: options.Contract = None,
     robot: options.Robot = None,
     engine: options.Engine = "mujoco",
-    velocity: Annotated[str, Option("--command", metavar="VX,VY,YAW", help="In m/s and rad/s.")] = "0.5,0,0",
+    velocity: Annotated[
+        str | None, Option("--command", metavar="VX,VY,YAW", help="In m/s and rad/s.", show_default=WALK)
+    ] = None,
+    terrain: Annotated[
+        str | None, Option(metavar="NAME[:DIFFICULTY]", help="Reach a goal on one of Gallant's terrains instead.")
+    ] = None,
     seconds: Annotated[float, Option(help="The length of each trial.")] = 10.0,
     trials: Annotated[int, Option(min=1, max=100_000, help="Trial 0 is nominal; others start with joint noise.")] = 1,
     seed: Annotated[int, Option(min=0, help="The seed of that noise.")] = 0,
@@ -28,10 +36,12 @@ def command(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run one velocity command in one engine."""
+    """Run one velocity command, or the goal task, in one engine."""
     from harness.execution.choice import executor_for
 
-    walk = _parse(velocity)
+    if velocity and terrain:
+        raise SetupError("on a --terrain the robot is sent to a goal, so it takes no --command.")
+    walk = _parse(velocity or WALK)
     # Workers start first, so that they import the engines while this process loads the robot.
     with executor_for(jobs, scheduler) if scheduler or trials >= WORTH_A_POOL else nullcontext(jobs) as workers:
         from harness.analysis.lint import lint
@@ -41,6 +51,12 @@ def command(
 
         scenario = Scenario(Walk(*walk), seconds=seconds)
         subject = load_subject(policy, contract, robot)
+        if velocity and subject.contract.sensors.goal:
+            raise SetupError(
+                f"{policy} takes a goal, and no --command. Choose where with --terrain, such as forest:0.5."
+            )
+        if terrain or subject.contract.sensors.goal:
+            scenario = _goal_task(subject, terrain or "plane", seconds)
         for warning in lint(subject):
             print(f"note: {warning}", file=sys.stderr)
         traces = stream_trials(subject, scenario.trials(trials, seed), engine, workers)
@@ -62,6 +78,19 @@ def _parse(velocity: str) -> tuple[float, float, float]:
     except ValueError:
         raise SetupError(f"--command is three numbers, VX,VY,YAW, such as 0.5,0,0; not {velocity!r}.") from None
     return vx, vy, yaw_rate
+
+
+def _goal_task(subject: "Subject", terrain: str, seconds: float) -> "Scenario":
+    from harness.errors import NotApplicable
+    from harness.results import Envelope
+
+    name, _, difficulty = terrain.partition(":")
+    try:
+        return Envelope(subject).reach(name, float(difficulty) if difficulty else None, seconds=seconds)
+    except ValueError:
+        raise SetupError(f"--terrain is a name and a difficulty, such as forest:0.5; not {terrain!r}.") from None
+    except NotApplicable as reason:
+        raise SetupError(f"--terrain needs a policy that takes a goal or can be steered, and {reason}.") from None
 
 
 def _summarise(trace: "Trace") -> dict[str, object]:
