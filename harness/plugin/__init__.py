@@ -18,6 +18,7 @@ from harness.plugin.fixtures import (
     subject,
     trials,
 )
+from harness.plugin.importing import import_as_installed
 from harness.plugin.no_policy import NoPolicy
 from harness.plugin.options import OPTIONS, add_options, read_options
 
@@ -39,6 +40,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if options.policy is None:
         config.pluginmanager.register(NoPolicy(config))
         return
+    import_as_installed(config)
     from harness.plugin.session import open_gate
 
     try:
