@@ -17,11 +17,14 @@ IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
 
 _NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
+_MANY = 1000
 _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 
 
 def cross(a: Array, b: Array) -> Array:
     """`np.cross` for 3-vectors, several times faster on small batches."""
+    if a.size + b.size > _MANY:  # indexing starts slower than `take`, but lays each component out in one piece
+        return np.asarray(a[..., _NEXT] * b[..., _PREVIOUS] - a[..., _PREVIOUS] * b[..., _NEXT])
     product: Array = a.take(_NEXT, -1) * b.take(_PREVIOUS, -1) - a.take(_PREVIOUS, -1) * b.take(_NEXT, -1)
     return product
 

@@ -145,12 +145,14 @@ class Engine(ABC):
     def step(self, command: JointCommand, steps: int = 1, trials: Array | None = None) -> Steps:
         """Advance the given trials, by default all, by some physics steps."""
         count, now = len(self.worlds), self.state
-        result = Steps(
-            State(np.repeat(now.qpos[:, None], steps, axis=1), np.repeat(now.qvel[:, None], steps, axis=1)),
-            np.zeros((count, steps, len(self.robot.joints))),
-            np.zeros((count, steps, len(self.robot.links), 3)),
-            np.zeros(count, dtype=bool),
+        by_step = (  # in memory, which halves the time of a mean or a peak over the steps
+            np.repeat(now.qpos[None], steps, axis=0),
+            np.repeat(now.qvel[None], steps, axis=0),
+            np.zeros((steps, count, len(self.robot.joints))),
+            np.zeros((steps, count, len(self.robot.links), 3)),
         )
+        qpos, qvel, torque, contact_force = (values.swapaxes(0, 1) for values in by_step)
+        result = Steps(State(qpos, qvel), torque, contact_force, np.zeros(count, dtype=bool))
         self._step(command, np.arange(count) if trials is None else trials, result)
         result.diverged[:] |= ~(np.abs(result.state.qvel[:, -1]).max(axis=1) < RUNAWAY_SPEED)
         if (lost := result.diverged).any():  # keep NaN out of everything downstream

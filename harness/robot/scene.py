@@ -166,10 +166,11 @@ def embed_hulls(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
         body.mass, body.inertia = compiled.mass[0], compiled.inertia
         body.ipos, body.iquat, body.explicitinertial = compiled.ipos, compiled.iquat, True
     spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
-    for mesh in spec.meshes:
-        index, name = model.mesh(mesh.name).id, mesh.name
+    meshes = {mesh.name: model.mesh(mesh.name).id for mesh in spec.meshes}
+    for name in sorted(meshes, key=lambda name: -model.mesh_facenum[meshes[name]]):  # each deletion copies the rest
+        spec.delete(spec.mesh(name))
+    for name, index in meshes.items():
         corners = model.mesh_pos[index] + frames.rotate(model.mesh_quat[index], _hull_vertices(model, index))
-        spec.delete(mesh)
         spec.add_mesh(name=name, uservert=corners.ravel(), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX)
     spec.meshdir = spec.texturedir = ""
 

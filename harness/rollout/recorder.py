@@ -73,7 +73,7 @@ class Recorder:
         soles = np.empty((2, self._stored, len(self._feet), 3))
         for start in range(0, self._stored, CHUNK):
             chunk = slice(start, min(start + CHUNK, self._stored))
-            state = State(*(self._buffers[name][chunk].astype(float) for name in ("qpos", "qvel")))
+            state = State(*(self._buffers[name][chunk].astype(float, "F") for name in ("qpos", "qvel")))
             kinematics = Kinematics(self._robot, state)
             for index, foot in enumerate(self._feet):
                 soles[:, chunk, index] = kinematics.lowest_point(foot)
