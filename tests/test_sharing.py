@@ -1,6 +1,10 @@
 """Trials that begin alike are simulated once up to where they part, and nobody can tell from their traces."""
 
+import re
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from toys import write_policy, write_toppler
@@ -188,3 +192,11 @@ def test_a_sweep_counts_a_fall_as_a_failure_and_refuses_an_impossible_rate(table
     assert sweep(table, cases, jobs=1) == {0.1: True, 8: False}
     with pytest.raises(SetupError, match="not 10 and 80"):
         sweep(table, cases, rate=80)
+
+
+def test_the_sweeps_in_the_docs_run(tmp_path):
+    page = (Path(__file__).parents[1] / "docs" / "performance.md").read_text()
+    (tmp_path / "test_page.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
+    options = ["-s", f"--policy={DEMO_POLICY}", "--engine=mujoco", "--harness-trials=3", "--harness-jobs=1"]
+    done = subprocess.run([sys.executable, "-m", "pytest", *options], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "{'0.1 m/s': True" in done.stdout) == (0, True), done.stdout

@@ -4,14 +4,16 @@ import pickle
 import subprocess
 import sys
 
+import mujoco
 import numpy as np
 import onnx
 import pytest
 from test_plugin import MUJOCO, SLOW, SUITE, Project
-from toys import write_policy
+from toys import TABLE, write_policy
 
 from harness import load_subject
 from harness.controller import load_network
+from harness.engines.mujoco.callbacks import without_callbacks
 
 
 def modules_after(code):
@@ -62,3 +64,13 @@ def test_x_runs_the_cheap_tests_first(tmp_path):
     assert project.run("-x", MUJOCO, policy="toppler.onnx")[0] == 1
     assert project.outcomes()["test_stands[mujoco]"] == "fail"
     assert "test_takes_long[mujoco]" not in project.outcomes()
+
+
+def test_mujocos_profiler_is_off_only_while_a_batch_steps():
+    model = mujoco.MjModel.from_xml_string(TABLE)
+    data = mujoco.MjData(model)
+    with without_callbacks():
+        mujoco.mj_step(model, data)
+    assert data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration == 0
+    mujoco.mj_step(model, data)
+    assert data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration > 0

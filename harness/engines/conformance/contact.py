@@ -164,7 +164,7 @@ def self_collision(engine: type[Engine]) -> Agreement:
 
 @check
 def identical_repeat(engine: type[Engine]) -> Agreement:
-    """A trial gives the same bits alone, among other trials, and after a reset."""
+    """A trial gives the same bits alone, among other trials, after a reset and, where the engine can, after a fork."""
     robot, random = specimen("crawler"), np.random.default_rng(0)
     hold, targets, state = _stiff(robot), random.uniform(-0.05, 0.05, (300, len(robot.joints))), _upright(robot)
     runs = []
@@ -175,4 +175,13 @@ def identical_repeat(engine: type[Engine]) -> Agreement:
                 simulator.reset(State(np.tile(state.qpos, (count, 1)), np.tile(state.qvel, (count, 1))))
                 steps = simulator.step(JointCommand(targets, hold.kp.repeat(count, 0), hold.kd.repeat(count, 0)), 300)
                 runs.append(np.hstack([steps.state.qpos[-1].ravel(), steps.contact_force[-1].ravel()]))
+    if engine.can_fork:
+        with engine(robot, Physics(DT, np.full(len(robot.joints), 50.0)), [World()] * 2) as simulator:
+            simulator.reset(State(np.tile(state.qpos, (2, 1)), np.tile(state.qvel, (2, 1))))
+            gains = hold.kp.repeat(2, 0), hold.kd.repeat(2, 0)
+            before = simulator.step(JointCommand(targets[:200], *gains), 200, np.array([0]))
+            simulator.fork(0, np.array([1]))
+            after = simulator.step(JointCommand(targets[200:], *gains), 100, np.array([1]))
+            parts = before.state.qpos[0], after.state.qpos[1], before.contact_force[0], after.contact_force[1]
+            runs.append(np.hstack([part.ravel() for part in parts]))
     return Agreement.of(runs, runs[0], 0, "")
