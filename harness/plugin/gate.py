@@ -4,6 +4,7 @@ import gc
 import json
 from collections.abc import Generator, Iterable
 from functools import partial
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,6 +38,8 @@ if TYPE_CHECKING:  # the searches load when a test asks for one
     from harness.analysis.navigation import Navigation
     from harness.analysis.transfer import Recordings
     from harness.plugin.rig import RigSide
+
+FOR_THE_REPORT = ("scipy.special", "harness.report.page")
 
 
 class Gate:
@@ -159,6 +162,8 @@ class Gate:
             if needs and self._config.option.maxfail:  # all workers begin on the test that may end the run
                 self._runner.start(needs[0])
             self._runner.start(chain.from_iterable(needs))
+            for module in FOR_THE_REPORT:  # while the workers begin, rather than alone at the end
+                import_module(module)
         gc.freeze()  # the modules and the plans stay to the end, so the collector need not search them each time
         self._config.add_cleanup(gc.unfreeze)
         try:
