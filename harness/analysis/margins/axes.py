@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from harness.frames import Array
 from harness.metrics import arrived, velocity_error
 from harness.results import Envelope
-from harness.scenario import Follow, Push, Scenario, Terrain, Uniform, terrains
+from harness.scenario import Follow, Push, Scenario, Terrain, Trial, Uniform, terrains
 from harness.trace import Trace
 
 RUNGS = 40
@@ -25,6 +25,17 @@ class Axis:
     levels: tuple[float, ...]
     """From the easiest to the hardest, which for friction and weak gains is downwards."""
     scenario: Callable[[float], Scenario]
+
+    def trial(self, level: float, index: int, seed: int) -> Trial:
+        return self.scenario(level).trial(index, seed)
+
+
+class _PushAxis(Axis):
+    """Trials with one index are the same up to the push, at any level and from any side, and so share that part."""
+
+    def trial(self, level: float, index: int, seed: int) -> Trial:
+        (push,), calm = self.scenario(level).events, self.scenario(0).trial(index, seed)
+        return replace(calm, events=(replace(push, at=calm.events[0].at),))  # type: ignore[arg-type]
 
 
 def tolerated(trace: Trace) -> bool:
@@ -45,9 +56,8 @@ def axes(envelope: Envelope) -> dict[str, Axis]:
     def pushed(x: int, y: int) -> Callable[[float], Scenario]:
         """A second is more than a stride, so the pushes land at every phase. A clip is pushed anywhere."""
         latest = max(envelope.subject.clip_seconds or 0, 2.5)
-        return lambda size: Scenario(
-            envelope.usual_task, seconds=latest + 2.5, events=[Push(Uniform(1.5, latest), (x * size, y * size))]
-        )
+        task, at = envelope.usual_task, Uniform(1.5, latest)
+        return lambda size: Scenario(task, seconds=latest + 2.5, events=[Push(at, (x * size, y * size))])
 
     def crossing(terrain: Callable[[float], Terrain], metres: float) -> Callable[[float], Scenario]:
         path, heading = Follow(((metres, 0),), envelope.speed), Uniform(-0.1, 0.1)
@@ -61,7 +71,7 @@ def axes(envelope: Envelope) -> dict[str, Axis]:
         Axis("action delay", "ms", delays, lambda ms: envelope.usual(action_delay=ms / 1000)),
         Axis("observation delay", "ms", delays, lambda ms: envelope.usual(observation_delay=ms / 1000)),
         Axis("sensor noise", "x standard", _ladder(0, 60), lambda size: envelope.usual(sensor_noise=size)),
-        *(Axis(f"push {side}", "m/s", pushes, pushed(*way)) for side, way in SIDES.items()),
+        *(_PushAxis(f"push {side}", "m/s", pushes, pushed(*way)) for side, way in SIDES.items()),
         Axis("payload", "kg", _ladder(0, 2.5 * envelope.mass), lambda kg: envelope.usual(payload=kg)),
         Axis("low friction", "", _ratios(1, 0.01), lambda friction: envelope.usual(friction=friction)),
         Axis("weak gains", "x nominal", _ratios(1, 0.15), gains),

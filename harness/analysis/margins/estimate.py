@@ -19,6 +19,8 @@ WIDTHS = np.geomspace(0.08, 5, 16)
 SCAN = 8
 """Rungs of the first round, spread over the whole ladder so that a recovery can be seen."""
 ROUND = 6
+LARGEST_ROUND = ROUND + 4
+"""With two trials at each of two rungs that are being confirmed."""
 CONFIRMING = 5
 """Trials at each of two rungs that settle whether the higher one does better."""
 FAR = 4

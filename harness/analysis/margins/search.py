@@ -1,11 +1,11 @@
 """Search every axis at once: each round is one shared batch."""
 
 import math
-from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import count
 
 from harness.analysis.margins.axes import Axis, axes, tolerated
-from harness.analysis.margins.estimate import Ladder
+from harness.analysis.margins.estimate import LARGEST_ROUND, Ladder
 from harness.analysis.margins.record import Margin, Rung
 from harness.analysis.probing import probe
 from harness.errors import SetupError, unknown
@@ -38,14 +38,15 @@ def search(
     """As `find_margins`, for any axes."""
     ladders = {axis: Ladder(len(axis.levels)) for axis in chosen}
     seconds: dict[Axis, float] = dict.fromkeys(chosen, 0.0)
-    drawn: Counter[tuple[Axis, int]] = Counter()
-    while due := [(axis, rung) for axis, ladder in ladders.items() for rung in ladder.next_round(trials)]:
-        pairs = []
-        for axis, rung in due:
-            drawn[axis, rung] += 1  # from 1, since trial 0 has no start noise
-            pairs.append((subject, axis.scenario(axis.levels[rung]).trial(drawn[axis, rung], seed)))
+    # Numbered by round, so that axes stay in step and can share beginnings; and from 1, as trial 0 has no start noise.
+    for first in count(1, LARGEST_ROUND):
+        rounds = {axis: ladder.next_round(trials) for axis, ladder in ladders.items()}
+        due = [(axis, rung, index) for axis, rungs in rounds.items() for index, rung in enumerate(rungs, first)]
+        if not due:
+            break
+        pairs = [(subject, axis.trial(axis.levels[rung], index, seed)) for axis, rung, index in due]
         results = probe(pairs, engine, lambda trace: (tolerated(trace), trace.end_time), executor)
-        for (axis, rung), (succeeded, lasted) in zip(due, results, strict=True):
+        for (axis, rung, _), (succeeded, lasted) in zip(due, results, strict=True):
             ladders[axis].add(rung, succeeded)
             seconds[axis] += lasted
     return [_margin(axis, engine, ladder, seconds[axis]) for axis, ladder in ladders.items()]
@@ -68,6 +69,6 @@ def _margin(axis: Axis, engine: str, ladder: Ladder, seconds: float) -> Margin:
         interval=(level(min(low, middle)), level(max(high, 0))),
         ladder=(levels[0], levels[-1]),
         recovery=recovery and (levels[recovery[0]], levels[recovery[1]]),
-        rungs=tuple(Rung(level=at, successes=successes, trials=count) for at, successes, count in tried if count),
+        rungs=tuple(Rung(level=at, successes=successes, trials=trials) for at, successes, trials in tried if trials),
         simulated_seconds=round(seconds, 3),
     )
