@@ -11,7 +11,8 @@ from common import inputs
 from harness import load_subject
 from harness.analysis.margins import find_margins
 from harness.analysis.margins.axes import axes, tolerated
-from harness.analysis.probing import executor_for, probe
+from harness.analysis.probing import probe
+from harness.execution.choice import executor_for
 from harness.results import Envelope
 
 parser = argparse.ArgumentParser(description=__doc__)

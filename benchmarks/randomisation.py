@@ -7,7 +7,7 @@ from common import inputs
 from harness import load_subject, run_trials
 from harness.analysis.falsification import Failure, falsify
 from harness.analysis.margins import find_margins
-from harness.analysis.probing import executor_for
+from harness.execution.choice import executor_for
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--jobs", type=int, default=1)

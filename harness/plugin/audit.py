@@ -12,8 +12,8 @@ import pytest
 from harness.analysis.audit import Audit, Planted, plant_each
 from harness.analysis.audit.auditor import FAILED
 from harness.analysis.faults import faults
-from harness.analysis.probing import executor_for
 from harness.errors import HarnessError, SetupError, unknown
+from harness.execution.choice import executor_for
 from harness.execution.executor import Executor, Job, Result
 from harness.plugin.fixtures import GATE
 from harness.plugin.gate import Gate
@@ -32,6 +32,7 @@ def audit(
     kinds: Collection[str] = (),
     with_baseline: bool = True,
     jobs: int | None = None,
+    scheduler: str | None = None,
     on_fault: Callable[[Planted], None] = lambda _: None,
 ) -> Audit:
     """`arguments` are pytest's, and name the subject. The run with no fault is saved in `folder`."""
@@ -41,9 +42,10 @@ def audit(
     arguments = [*arguments, "--harness-baseline=", "--maxfail=0", "--tb=no", "-o", "addopts=", "-pno:cacheprovider"]
     arguments.append("--rig=")  # a planted fault never reaches a robot
     clean = _Clean()
-    _run_pytest([*arguments, f"--harness-report={folder.path}", f"--harness-jobs={jobs}" if jobs else "-q"], clean)
+    workers = f"--harness-jobs={jobs}" if jobs else "-q", f"--harness-scheduler={scheduler or ''}"
+    _run_pytest([*arguments, f"--harness-report={folder.path}", *workers], clean)
     run, results = folder.read(), []
-    with executor_for(jobs) as executor:
+    with executor_for(jobs, scheduler) as executor:
 
         def suite(mutant: Subject, tests: Sequence[str], is_caught: Callable[[TestRecord], bool]) -> None:
             with (

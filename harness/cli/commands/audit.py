@@ -19,6 +19,7 @@ def command(
     baseline: Annotated[bool, Option(help="Whether a regression from the run with no fault counts as a catch.")] = True,
     report: Annotated[Path | None, Option(metavar="DIR", help="The run folder; by default under reports/.")] = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Plant faults one at a time, and list which test catches each and which get through."""
@@ -38,7 +39,16 @@ def command(
     folder = RunFolder(report.absolute()) if report else RunFolder.fresh(Path("reports").absolute(), policy)
     analyses.note("running the suite with no fault")
     show = (lambda _: None) if as_json else _print
-    result = audit(subject, arguments, folder, kinds=kind or (), with_baseline=baseline, jobs=jobs, on_fault=show)
+    result = audit(
+        subject,
+        arguments,
+        folder,
+        kinds=kind or (),
+        with_baseline=baseline,
+        jobs=jobs,
+        scheduler=scheduler,
+        on_fault=show,
+    )
     if as_json:
         options.print_json(analyses.plain(result) | {"summary": result.summary})
     else:

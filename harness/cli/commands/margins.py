@@ -23,12 +23,13 @@ def command(
     seed: analyses.Seed = 0,
     run: analyses.Run = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the most delay, noise, push, payload, slipperiness, gain error, slope and step that it tolerates."""
     from harness.analysis.lint import lint
     from harness.analysis.margins import Margins, find_margins
-    from harness.analysis.probing import executor_for
+    from harness.execution.choice import executor_for
     from harness.rollout import Subject, load_subject
 
     engines, subject = analyses.checked_engines(engine), load_subject(policy, contract, robot)
@@ -43,7 +44,7 @@ def command(
         earlier = load_subject(baseline, own if own.exists() and contract else contract, robot)
         if earlier.robot.digest != subject.robot.digest:
             raise SetupError(f"{baseline} runs on another robot, so its margins cannot be compared.")
-    with executor_for(jobs) as executor:
+    with executor_for(jobs, scheduler) as executor:
 
         def measured(which: Subject) -> Margins:
             found = (find_margins(which, e, axis or (), trials=trials, seed=seed, executor=executor) for e in engines)
