@@ -8,6 +8,7 @@ from harness.analysis.audit.record import Catcher, Planted
 from harness.analysis.faults import Change, alike, conduct
 from harness.analysis.lint import lint
 from harness.errors import SetupError
+from harness.metrics import upright
 from harness.results import Run, compare
 from harness.results.record import TestRecord
 from harness.rollout import Subject
@@ -27,14 +28,20 @@ def plant_each(
     passed = {test.id: test for test in clean.tests if test.outcome in PASSED}
     if not any(test.trials for test in passed.values()):
         raise SetupError("no scenario passes before any fault, so none can catch one. Try `harness diagnose`.")
-    own, sharing = conduct(subject), Counter(map(_scenarios, passed.values()))
+    own, yields = conduct(subject), Counter[object]()
+    for test in passed.values():
+        yields[_scenarios(test)] += 1 + len(test.measurements)
     catches: Counter[object] = Counter()
 
     def promise(test: TestRecord, kind: str) -> tuple[float, ...]:
-        """Lowest for tests that are free, that suit the fault, that have caught others, and that are cheap."""
+        """Lowest for tests that are free, that suit the fault, that have caught others, and that are cheap.
+
+        Of those that read the same trials, one that checks for falls comes first, as it gives the plainest reason.
+        """
         suits = any(SHOWS_IN.get(kind) in scenario.description for scenario in test.scenarios.values())
-        cost = sum(trial.seconds for trial in test.trials) / sharing[_scenarios(test)]
-        return bool(test.trials), not suits, -catches[_scenarios(test)], cost / (1 + len(test.measurements))
+        cost = sum(trial.seconds for trial in test.trials) / yields[_scenarios(test)]
+        sees_falls = any(each.metric == upright.name and each.check for each in test.measurements)
+        return bool(test.trials), not suits, -catches[_scenarios(test)], cost, not sees_falls
 
     for fault in faults:
         watch = _Watch(fault, clean, margins)
