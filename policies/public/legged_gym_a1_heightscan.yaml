@@ -6,3 +6,4 @@ default_pose: {"?L_hip*": 0.1, "?R_hip*": -0.1, "F?_thigh*": 0.8, "R?_thigh*": 1
 kp: 20
 kd: 0.5
 action: {scale: 0.25}
+claims: {stair_height: 0.08}
