@@ -10,15 +10,19 @@ from toys import write_policy
 
 from harness import load_subject
 from harness.analysis.diagnosis import diagnose
+from harness.analysis.diagnosis.checkup import checkup
+from harness.analysis.diagnosis.plausibility import oddities
 from harness.analysis.faults import Change, alike, catalogue, conduct, faults
 from harness.analysis.verify import trace_parity
 from harness.cli import main
 from harness.contract import dump
 from harness.engines import ENGINES
+from harness.results import Envelope
 from harness.rollout import simulate, simulate_each
 from harness.scenario import Scenario, Terrain, Walk
 
 GO1, GO2, LSTM, TRON = "playground_go1", "rl_sar_go2_himloco", "unitree_rl_gym_g1", "limx_tron1_pf"
+A1 = "legged_gym_a1_heightscan"
 
 
 def fault(subject, words):
@@ -77,7 +81,7 @@ def test_a_delay_holds_each_action_back_and_a_reset_forgets_it(tmp_path):
     assert not controller.decode(np.ones((1, 4))).any()
 
 
-@pytest.mark.parametrize("name", [GO1, GO2, LSTM])
+@pytest.mark.parametrize("name", [GO1, GO2, LSTM, TRON, A1, "playground_g1"])
 def test_a_correct_contract_gets_no_correction(bundle, name):
     found = diagnose(bundle(name))
     assert (found.finding, found.corrections) == ("works", ())
@@ -92,6 +96,36 @@ def test_the_first_correction_pasted_into_a_contract_restores_the_original(bundl
     assert bad.read_text() == written
     (tmp_path / "mended.yaml").write_text(yaml.safe_dump({"extends": "bad.yaml", **best["change"]}))
     assert alike(conduct(load_subject(go1.network.path, tmp_path / "mended.yaml")), conduct(go1))
+
+
+def test_the_check_up_asks_for_no_more_than_is_claimed(bundle):
+    straight = Change("", "", {"commands": {"vy": [0, 0], "yaw_rate": [-0.2, 0.2]}}).apply(bundle(GO1))
+    tasks = [scenario.task for scenario in checkup(Envelope(straight)).values()]
+    assert {task.vy for task in tasks} == {0}
+    assert max(task.yaw_rate for task in tasks) == 0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "oddity"),
+    [
+        (LSTM, "joint_velocity is not scaled", "joint_velocity is not scaled as in legged_gym"),
+        (LSTM, "last_action is left at zero", "last_action has an unusual scale, 0"),
+        (LSTM, "listed as if the joints came breadth first", "`kp` differs between left and right"),
+        (GO1, "joint_velocity is scaled by 0.05", "although the network normalises it"),
+    ],
+)
+def test_a_fault_can_look_odd_before_any_trial(bundle, name, words, oddity):
+    assert not oddities(subject := bundle(name))
+    assert oddity in "\n".join(oddities(fault(subject, words).apply(subject)))
+
+
+@pytest.mark.parametrize("words", ["height_scan is left at zero", "`order: x_first`"])
+def test_a_scan_is_mended_and_not_made_up_for(bundle, words):
+    """Four times the kp carries the blind robot too, and the transposed scan shows only on stairs."""
+    faulty = fault(a1 := bundle(A1), words).apply(a1)
+    found = diagnose(faulty)
+    assert found.finding == "one fits"
+    assert alike(conduct(Change("", "", found.corrections[0].change).apply(faulty)), conduct(a1))
 
 
 def test_two_faults_at_once_are_undone(bundle):

@@ -4,13 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from loky import cpu_count
-
 from harness.engines import ENGINES
 from harness.errors import SetupError
 from harness.execution.batching import plan_batches
 from harness.execution.executor import Executor, Inline, Job, Result
-from harness.execution.pool import Pool
 from harness.rollout import Subject, simulate_each
 from harness.scenario import Trial
 from harness.trace import Trace
@@ -24,11 +21,6 @@ class _MixedJob(Job):
 
     def run(self) -> list[Trace]:
         return simulate_each(self.subjects, self.engine, self.trials)
-
-
-def executor_for(jobs: int | None) -> Executor:
-    """By default with a worker for each core."""
-    return Pool(jobs) if (jobs or cpu_count()) > 1 else Inline()
 
 
 def probe(

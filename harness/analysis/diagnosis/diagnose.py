@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from harness.analysis.diagnosis.checkup import checkup
+from harness.analysis.diagnosis.checkup import STAIRS, STRAIGHT, checkup, run_off
 from harness.analysis.diagnosis.engine_gap import experiments
+from harness.analysis.diagnosis.plausibility import ODD
 from harness.analysis.diagnosis.record import Correction, Diagnosis, Evidence
-from harness.analysis.diagnosis.search import Candidate, Clinic
+from harness.analysis.diagnosis.search import Candidate, Clinic, neighbours
+from harness.analysis.faults.change import RARE
 from harness.contract.partial import Partial, Values
 from harness.execution.executor import Executor
 from harness.results import Envelope
@@ -32,31 +34,64 @@ def diagnose(
         found = [each for engine in engines if complaints[engine] for each in experiments(subject, clinics[engine])]
         return Diagnosis(finding="engine gap", complaints=complaints, experiments=tuple(found))
     clinic, patient = clinics[engines[0]], patients[engines[0]]
-    tried = clinic.search(patient)
-    for lead in tried[: LEADS * pairs]:
-        if all(candidate.complaints for candidate in tried):
-            tried += clinic.search(lead)
-    fitting = sorted((each for each in tried if clinic.has_cured(each)), key=lambda each: each.badness)
+    tried = _search(clinic, patient, pairs)
+    fitting = [each for each in tried if clinic.has_examined(each) and _fits(each, patient)]
+    if len(fitting) > 1:
+        clinic.strain(fitting, run_off(Envelope(subject)))
+    fitting.sort(key=lambda each: each.badness)
     corrections = tuple(_correction(patient, each, fitting[0]) for each in fitting)
     close = sum(correction.is_close for correction in corrections)
+    is_weak = close and (fitting[0].complaints or not _is_plausible(fitting[0], patient))
     return Diagnosis(
-        finding="several fit" if close > 1 else "one fits" if close else "none fits",
+        finding="weak fit" if is_weak else "several fit" if close > 1 else "one fits" if close else "none fits",
         complaints=complaints,
+        oddities=tuple(patient.oddities),
         tried=len(tried),
         corrections=corrections,
     )
 
 
+def _search(clinic: Clinic, patient: Candidate, pairs: bool) -> list[Candidate]:
+    telling, candidates = next(iter(patient.complaints)), neighbours(patient)
+    if telling.startswith(STAIRS):  # any change might get it up them by luck, so only those with a reason are tried
+        mending = [each for each in candidates if each.implausibility < patient.implausibility]
+        scanning = [each for each in candidates if each.changes[0].kind == "height scan"]
+        return clinic.search(list(dict.fromkeys(mending + scanning)), telling)
+    tried = clinic.search(candidates, telling)
+    for lead in tried[: LEADS * pairs]:
+        if all(each.complaints for each in tried):
+            seconds = [each for each in neighbours(lead) if _is_plausible(each, lead, allowing=ODD)]
+            tried += clinic.search(seconds, next(iter(lead.complaints)))
+    return tried
+
+
+def _is_plausible(candidate: Candidate, patient: Candidate, allowing: float = 0.0) -> bool:
+    return round(candidate.implausibility - patient.implausibility - allowing, 6) <= RARE
+
+
+def _fits(candidate: Candidate, patient: Candidate) -> bool:
+    """It must explain the trials better than a policy that is just weak would, and at least get it walking."""
+    if candidate.badness > patient.badness - CLOSE:
+        return False
+    could_not_walk = STRAIGHT in patient.complaints or not patient.stays_up
+    walks = STRAIGHT not in candidate.complaints and candidate.stays_up
+    return not candidate.complaints or (could_not_walk and walks and _is_plausible(candidate, patient))
+
+
 def _correction(patient: Candidate, cured: Candidate, best: Candidate) -> Correction:
+    trials = [(name, before.summary, cured.readings[name].summary) for name, before in patient.readings.items()]
     return Correction(
         kind=" and ".join(dict.fromkeys(change.kind for change in cured.changes)),
         description="; ".join(change.description for change in cured.changes),
         change=_keys(cured),
         badness=round(cured.badness, 3),
         is_close=cured.badness < best.badness + CLOSE,
-        evidence=tuple(
-            Evidence(trial=name, before=before.summary, after=cured.readings[name].summary)
-            for name, before in patient.readings.items()
+        evidence=tuple(Evidence(trial=name, before=before, after=after) for name, before, after in trials),
+        mends=tuple(words for words in patient.oddities if words not in cured.oddities),
+        doubts=(
+            *(words for words in cured.oddities if words not in patient.oddities),
+            *(f"{name}: still {complaint}" for name, complaint in cured.complaints.items()),
+            *(f"{name}: {reading.complaint}" for name, reading in cured.strains.items() if not reading.stayed_up),
         ),
     )
 

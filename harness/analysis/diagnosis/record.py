@@ -23,10 +23,14 @@ class Correction(Record):
     change: dict[str, Any]
     """The keys of a contract that `extends` the present one."""
     badness: float
-    """Of tracking and calm together, on a logarithmic scale. Lower is better."""
+    """Of tracking, calm and plausibility together, on a logarithmic scale. Lower is better."""
     is_close: bool
     """Whether the evidence cannot tell it from the best."""
     evidence: tuple[Evidence, ...]
+    mends: tuple[str, ...] = ()
+    """The contract's oddities that it does away with."""
+    doubts: tuple[str, ...] = ()
+    """The oddities that it brings, and the trials that still go wrong."""
 
     @property
     def yaml(self) -> str:
@@ -45,9 +49,11 @@ class Experiment(Record):
 class Diagnosis(Attachment):
     name = "diagnosis"
 
-    finding: Literal["works", "one fits", "several fit", "none fits", "engine gap"]
+    finding: Literal["works", "one fits", "several fit", "weak fit", "none fits", "engine gap"]
     complaints: dict[str, dict[str, str]]
     """By engine, and by trial of the check-up."""
+    oddities: tuple[str, ...] = ()
+    """Where the contract as given departs from what the public training stacks do."""
     tried: int = 0
     corrections: tuple[Correction, ...] = ()
     """Those that restore tracking, best first."""
@@ -72,6 +78,11 @@ class Diagnosis(Attachment):
             return (
                 f"None of the {self.tried} corrections that were tried restores tracking. The cause may be a value "
                 "that cannot be guessed, such as a gain or the default pose, or the robot's model, or the policy."
+            )
+        if self.finding == "weak fit":
+            return (
+                f"Of {self.tried} corrections, the best helps, but it is an unlikely one or leaves some trials wrong. "
+                "It may only hide the cause. Confirm it against the training configuration or a recorded trace."
             )
         if self.finding == "several fit":
             count = sum(correction.is_close for correction in self.corrections)

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from harness.analysis.diagnosis.checkup import Reading, badness
-from harness.analysis.faults import Change, alike, catalogue, conduct
+from harness.analysis.diagnosis.plausibility import ODD, oddities
+from harness.analysis.faults import Change, alike, catalogue, conduct, physics
 from harness.analysis.probing import probe
 from harness.errors import SetupError
 from harness.execution.executor import Executor
@@ -13,7 +15,9 @@ from harness.frames import Array
 from harness.rollout import Subject
 from harness.scenario import Scenario
 
-FINALISTS = 10
+FINALISTS = 8
+RUNNERS_UP = 3
+"""Finalists that stayed up but did not pass. A weak policy does not pass even when it is wired rightly."""
 
 
 @dataclass(eq=False)
@@ -21,14 +25,30 @@ class Candidate:
     subject: Subject
     changes: tuple[Change, ...] = ()
     readings: dict[str, Reading] = field(default_factory=dict)
+    """Of the check-up."""
+    strains: dict[str, Reading] = field(default_factory=dict)
+    """Of the run-off."""
 
     @property
     def complaints(self) -> dict[str, str]:
         return {name: reading.complaint for name, reading in self.readings.items() if reading.complaint}
 
     @property
+    def stays_up(self) -> bool:
+        return all(reading.stayed_up for reading in self.readings.values())
+
+    @cached_property
+    def oddities(self) -> dict[str, float]:
+        return oddities(self.subject)
+
+    @property
+    def implausibility(self) -> float:
+        rarity = sum(change.rarity for change in self.changes) + ODD * len(self.changes[1:])
+        return round(rarity + sum(self.oddities.values()), 6)
+
+    @property
     def badness(self) -> float:
-        return badness(list(self.readings.values()))
+        return badness(list(self.readings.values()), list(self.strains.values())) + self.implausibility
 
 
 @dataclass(frozen=True)
@@ -40,36 +60,47 @@ class Clinic:
     executor: Executor | None
 
     def examine(self, candidates: Iterable[Candidate], only: str | None = None) -> None:
-        """Run the trials that they have not had yet."""
-        trials = {name: scenario.trial(0) for name, scenario in self.scenarios.items() if only in (name, None)}
-        due = [(candidate, name) for candidate in candidates for name in trials if name not in candidate.readings]
-        pairs = [(candidate.subject, trials[name]) for candidate, name in due]
-        for (candidate, name), reading in zip(due, probe(pairs, self.engine, Reading.of, self.executor), strict=True):
-            candidate.readings[name] = reading
+        """Run the trials of the check-up that they have not had yet."""
+        scenarios = {name: scenario for name, scenario in self.scenarios.items() if only in (name, None)}
+        self._fill([(each.subject, each.readings) for each in candidates], scenarios)
 
-    def has_cured(self, candidate: Candidate) -> bool:
-        return len(candidate.readings) == len(self.scenarios) and not candidate.complaints
+    def strain(self, candidates: Iterable[Candidate], scenarios: Mapping[str, Scenario]) -> None:
+        self._fill([(each.subject, each.strains) for each in candidates], scenarios)
 
-    def search(self, patient: Candidate) -> list[Candidate]:
-        """Every candidate one change away, best first. Those with no complaint have passed the whole check-up."""
-        candidates, telling = neighbours(patient), next(iter(patient.complaints))
+    def has_examined(self, candidate: Candidate) -> bool:
+        return len(candidate.readings) == len(self.scenarios)
+
+    def search(self, candidates: list[Candidate], telling: str) -> list[Candidate]:
+        """The candidates, best first. Those with no complaint have passed the whole check-up."""
         self.examine(candidates, only=telling)
-        waiting = sorted((each for each in candidates if not each.complaints), key=lambda each: each.badness)
-        finalists: list[Candidate] = []
-        while waiting and all(each.complaints for each in finalists):
-            finalists, waiting = finalists + waiting[:FINALISTS], waiting[FINALISTS:]
-            self.examine(finalists)
-        ranked = sorted(finalists, key=lambda each: (len(each.complaints), each.badness))
-        return ranked + sorted((c for c in candidates if c.complaints and c not in ranked), key=lambda c: c.badness)
+        ranked = sorted(candidates, key=lambda each: each.badness)
+        passed = [each for each in ranked if not each.complaints]
+        finalists = [each for each in ranked if each.complaints and each.stays_up][:RUNNERS_UP]
+        self.examine(finalists := finalists + passed[:FINALISTS])
+        for start in range(FINALISTS, len(passed), FINALISTS):
+            if all(each.complaints for each in finalists):
+                self.examine(finalists := finalists + passed[start : start + FINALISTS])
+        others = [each for each in ranked if each.complaints and each not in finalists]
+        return sorted(finalists, key=lambda each: each.badness) + others
+
+    def _fill(self, charts: list[tuple[Subject, dict[str, Reading]]], scenarios: Mapping[str, Scenario]) -> None:
+        trials = {name: scenario.trial(0) for name, scenario in scenarios.items()}
+        due = [(subject, chart, name) for subject, chart in charts for name in trials if name not in chart]
+        pairs = [(subject, trials[name]) for subject, _, name in due]
+        for (_, chart, name), reading in zip(due, probe(pairs, self.engine, Reading.of, self.executor), strict=True):
+            chart[name] = reading
 
 
 def neighbours(patient: Candidate) -> list[Candidate]:
-    """The catalogue's changes that load, and that differ in effect from the patient and from each other."""
+    """The changes that load, and that differ in effect from the patient and from each other."""
     found: list[Candidate] = []
     seen: list[Array] = [conduct(patient.subject)]
-    for change in catalogue(patient.subject):
+    for change in sorted(catalogue(patient.subject), key=lambda change: change.rarity):
         with suppress(SetupError):
             if change.reversible and not alike(own := conduct(subject := change.apply(patient.subject)), seen):
                 seen.append(own)
                 found.append(Candidate(subject, (*patient.changes, change)))
+    for change in physics(patient.subject):
+        with suppress(SetupError):
+            found.append(Candidate(change.apply(patient.subject), (*patient.changes, change)))
     return found

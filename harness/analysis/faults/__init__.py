@@ -2,6 +2,7 @@
 
 from harness.analysis.faults import joints, observation, program
 from harness.analysis.faults.change import Change, alike, as_yaml, conduct, patched
+from harness.analysis.faults.physics import physics
 from harness.rollout import Subject
 
 
@@ -20,6 +21,7 @@ def catalogue(subject: Subject) -> list[Change]:
         *joints.gains(subject),
         *joints.default_pose(subject),
         *joints.action(subject),
+        *joints.timing(subject),
         *program.in_the_export(subject),
     ]
 
@@ -29,4 +31,4 @@ def faults(subject: Subject) -> list[Change]:
     return [change for change in catalogue(subject) if change.typical]
 
 
-__all__ = ["Change", "alike", "as_yaml", "catalogue", "conduct", "faults", "patched"]
+__all__ = ["Change", "alike", "as_yaml", "catalogue", "conduct", "faults", "patched", "physics"]

@@ -17,6 +17,8 @@ from harness.scenario import terrains
 
 PROBE_TRIALS, PROBE_STEPS = 2, 6
 PROBE_GROUND = terrains.rough(0.1, start=-1.5)
+RARE = 0.3
+"""One step of `Change.rarity`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Change:
     """Whether it stands for its kind, so that an audit plants it."""
     reversible: bool = True
     """False if it loses what was there, or lies outside the contract. Then it is never tried as a correction."""
+    rarity: float = 0.0
+    """How much better than a commoner correction it must do in a diagnosis's trials, in their badness."""
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.description}"

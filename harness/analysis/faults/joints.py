@@ -1,10 +1,12 @@
 """Changes to which joint gets what: order, gains, default pose and the action's decoding."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from harness.analysis.faults.change import Change
+from harness.analysis.faults.change import RARE, Change
+from harness.analysis.faults.conventions import ACTION_SCALES, CONTROL_RATES, TORQUE_SHARE
 from harness.analysis.lint.joints import mirrored
 from harness.contract.binding import per_joint
 from harness.contract.partial import PER_JOINT, Partial, Values
@@ -53,10 +55,11 @@ def joint_order(subject: Subject) -> Iterator[Change]:
     }
     listed = {key: _named(subject, np.array(each)) for key, each in varying.items() if isinstance(values[key], list)}
     for rank, (how, order) in enumerate(orders(subject).items()):
-        keys = {"joints": order}
-        yield Change("joint order", f"the joints come {how}", Partial(keys | listed).nested(), typical=rank < 2)
-        words = f"the joints come {how}, and their gains and pose are listed in that order"
-        yield Change("joint order", words, Partial(keys | varying).nested())
+        # The likelier of the two leaves the values as they are written, by name or in a list.
+        keys, words, rarity = {"joints": order}, f"the joints come {how}", RARE * bool(listed)
+        yield Change("joint order", words, Partial(keys | listed).nested(), typical=rank < 2, rarity=rarity)
+        words += ", and their gains and pose are listed in that order"
+        yield Change("joint order", words, Partial(keys | varying).nested(), rarity=RARE - rarity)
 
 
 def gains(subject: Subject) -> Iterator[Change]:
@@ -64,8 +67,11 @@ def gains(subject: Subject) -> Iterator[Change]:
     kp, kd = wiring.kp[wiring.driven], wiring.kd[wiring.driven]
     for key, values, factors in (("kp", kp, (0.5, 2, 0.25, 4)), ("kd", kd, (4, 0.25, 2, 0.5))):
         for factor in factors:
-            keys = {key: _named(subject, values * factor)}
-            yield Change("gains", f"{key} is {factor:g} times as high", keys, typical=factor == factors[0])
+            keys, words = {key: _named(subject, values * factor)}, f"{key} is {factor:g} times as high"
+            yield Change("gains", words, keys, typical=factor == factors[0], rarity=RARE * abs(math.log2(factor)))
+    for factor in (0.5, 2):
+        keys = {"kp": _named(subject, kp * factor), "kd": _named(subject, kd * factor)}
+        yield Change("gains", f"kp and kd are {factor:g} times as high", keys, rarity=RARE)
     yield Change("gains", "kp and kd are swapped", {"kp": _named(subject, kd), "kd": _named(subject, kp)})
     yield Change("gains", "kp is 1 and kd is 0", {"kp": 1, "kd": 0}, typical=True, reversible=False)
     yield from _misordered(subject, "gains", {"kp": kp, "kd": kd})
@@ -93,21 +99,39 @@ def action(subject: Subject) -> Iterator[Change]:
     for factor in (2, 0.5, 4, 0.25):
         keys = {"action": {"scale": _named(subject, scale * factor)}}
         yield Change("action scale", f"it is {factor:g} times as large", keys, typical=factor in (2, 0.5))
-    for uniform in sorted({0.25, 0.5, float(scale.max())}) if np.ptp(scale) else ():
-        keys = {"action": {"scale": uniform}}
-        yield Change("action scale", f"it is {uniform:.3g} at every joint", keys, typical=uniform == scale.max())
+    for uniform in sorted({*ACTION_SCALES, float(scale.max())}):
+        keys, typical = {"action": {"scale": uniform}}, bool(np.ptp(scale) and uniform == scale.max())
+        yield Change("action scale", f"it is {uniform:.3g} at every joint", keys, typical=typical)
+    if np.isfinite(by_torque := scale_by_torque(subject)).all():
+        words = f"it is {TORQUE_SHARE:g} times each joint's torque limit over its kp"
+        yield Change("action scale", words, {"action": {"scale": _named(subject, by_torque)}})
+    for key, free in (("filter", 1.0), ("clip", None), ("target_clip", None)):
+        if getattr(contract.action, key) != free:
+            yield Change(f"action {key.removeprefix('target_')}", f"there is no `{key}`", {"action": {key: free}})
+    clips = not contract.action.clip_to_joint_range
+    words = f"targets are {'' if clips else 'not '}clipped to the joints' ranges"
+    yield Change("action clip", words, {"action": {"clip_to_joint_range": clips}})
+
+
+def scale_by_torque(subject: Subject) -> Array:
+    wiring = subject.wiring
+    with np.errstate(divide="ignore"):
+        scale: Array = TORQUE_SHARE * wiring.torque_limit[wiring.driven] / wiring.kp[wiring.driven]
+    return scale
+
+
+def timing(subject: Subject) -> Iterator[Change]:
+    contract = subject.contract
     late = contract.action.delay
     for steps in {0, 1, late + max(1, round(0.02 * contract.control_hz))} - {late}:
         words = f"actions are held back by {1000 * steps * contract.control_dt:.0f} ms"
         yield Change("delay", words, {"action": {"delay": steps}}, typical=steps * contract.control_dt >= 0.02)
-    for factor in (0.5, 2):
-        timing = {"control_hz": (rate := contract.control_hz * factor)}
-        if subject.wiring.substeps % factor:
-            timing["physics_dt"] = subject.wiring.physics_dt / factor
-        yield Change("control rate", f"{rate:g} Hz, not {contract.control_hz:g}", timing, typical=factor < 1)
-    for key, free in (("filter", 1.0), ("clip", None)):
-        if getattr(contract.action, key) != free:
-            yield Change(f"action {key}", "there is none", {"action": {key: free}})
+    present = contract.control_hz
+    for rate in dict.fromkeys((present / 2, present * 2, *(usual for usual in CONTROL_RATES if usual != present))):
+        keys, substeps = {"control_hz": rate}, round(subject.wiring.substeps * present / rate, 6)
+        if substeps % 1:
+            keys["physics_dt"] = 1 / (rate * math.ceil(substeps))
+        yield Change("control rate", f"{rate:g} Hz, not {present:g}", keys, typical=rate == present / 2)
 
 
 def _misordered(subject: Subject, kind: str, values: dict[str, Array]) -> Iterator[Change]:

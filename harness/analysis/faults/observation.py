@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis.faults.change import Change
+from harness.analysis.faults.change import RARE, Change
+from harness.analysis.faults.conventions import usual_scales
 from harness.contract import Contract, Term
 from harness.contract.partial import Values
 
@@ -80,7 +81,8 @@ def history(contract: Contract) -> Iterator[Change]:
             return {"history": observation["history"] | new} if "history" in observation else {}
 
         words = " and ".join(f"{value}, not {getattr(present, key)}" for key, value in new.items())
-        yield Change(HISTORY[keys[0]][0], words, edited(contract, edit, {"history": new}), typical=len(keys) == 1)
+        changed, more = edited(contract, edit, {"history": new}), len(keys) - 1
+        yield Change(HISTORY[keys[0]][0], words, changed, typical=not more, rarity=RARE * more / 2)
 
 
 def term_order(contract: Contract) -> Iterator[Change]:
@@ -96,14 +98,14 @@ def term_order(contract: Contract) -> Iterator[Change]:
         order = [{one: other, other: one}.get(name, name) for name in names]
         typical = {one, other} in ({"angular_velocity", "gravity"}, {"joint_velocity", "last_action"})
         yield Change("term order", f"{one} and {other} swapped", reordered(order), typical=typical)
-    # Trainers agree on the order of the joints' terms, and put the others before or after them.
-    for name, place in product(sorted({"command", "clock", "gravity"} & set(names)), range(len(names))):
+    for name, place in product(names, range(len(names))):
         rest = [other for other in names if other != name]
         where = f"after {rest[place - 1]}" if place else "first"
         if abs(place - names.index(name)) > 1:
             typical = name == "command" and place == (0 if names[-1] == name else len(rest))
             order = [*rest[:place], name, *rest[place:]]
-            yield Change("term order", f"{name} comes {where}", reordered(order), typical=typical)
+            rarity = RARE * (name not in ("command", "clock", "gravity"))  # the terms whose place trainers differ on
+            yield Change("term order", f"{name} comes {where}", reordered(order), typical=typical, rarity=rarity)
 
 
 def scales(contract: Contract) -> Iterator[Change]:
@@ -116,13 +118,19 @@ def scales(contract: Contract) -> Iterator[Change]:
 
         kind = "command scale" if name == "command" else "observation scale"
         is_unscaled = bool(np.all(np.equal(term.scale, 1)))
-        factors = [f for f in FACTORS.get(name, []) if np.ndim(f) == 0 or term.options.get("size", 3) == 3]
+        factors, usual = (
+            [each for each in listed if np.ndim(each) == 0 or term.options.get("size", 3) == 3]
+            for listed in (FACTORS.get(name, []), usual_scales(name))
+        )
         for factor in factors:
             yield scaled(kind, factor, typical=is_unscaled and factor == factors[0] and name in OFTEN_SCALED)
             yield scaled(kind, np.divide(1, factor), typical=False)
         if not is_unscaled:
             keys = with_options(contract, {name: {"scale": 1}})
             yield Change(kind, f"{name} is not scaled", keys, typical=True)
+        for new in (np.multiply(each, 1.0).tolist() for each in usual if each != 1):
+            words = f"{name} is scaled by {new}, not {np.array(term.scale).tolist()}"
+            yield Change(kind, words, with_options(contract, {name: {"scale": new}}))
         if name in SIGNED:
             yield scaled("sign", -1, typical=name in ("gravity", "euler_angles"))
         if name == "command" and term.options.get("size", 3) == 3:
@@ -141,7 +149,8 @@ def options(contract: Contract) -> Iterator[Change]:
         period, phases = clock.options["period"], clock.options.get("phases", [0.0])
         for factor in (2, 0.5, 1.25, 0.8):
             keys = with_options(contract, {"clock": {"period": (new := round(period * factor, 9))}})
-            yield Change("clock", f"its period is {new:.3g} s, not {period:.3g}", keys, typical=factor == 2)
+            words = f"its period is {new:.3g} s, not {period:.3g}"
+            yield Change("clock", words, keys, typical=factor == 2, rarity=RARE)
         if len(phases) > 1:
             for spacing in (0.0, 1 / len(phases)):
                 new = [phases[0] + spacing * index for index in range(len(phases))]
