@@ -13,6 +13,7 @@ from common import inputs
 from harness import load_subject
 from harness.analysis.diagnosis import diagnose
 from harness.analysis.faults import Change, alike, conduct, faults
+from harness.errors import SetupError
 from harness.execution.choice import executor_for
 
 GO2, TRON = "rl_sar_go2_himloco", "limx_tron1_pf"
@@ -70,7 +71,10 @@ with executor_for(arguments.jobs) as executor:
         sound = diagnose(subject, pairs=False, executor=executor)
         print(f"{name}: its own contract: {sound.finding}, {len(sound.corrections)} corrections", flush=True)
         for fault in planted(name, subject):
-            faulty, start = fault.apply(subject), time.process_time()
+            try:
+                faulty, start = fault.apply(subject), time.process_time()
+            except SetupError:  # loading refuses it, and says why
+                continue
             found = diagnose(faulty, pairs=False, executor=executor)
             report = f"  {time.process_time() - start:4.1f} CPU s  {fault}: {found.finding}"
             corrected = [Change("", "", correction.change).apply(faulty) for correction in found.corrections]
