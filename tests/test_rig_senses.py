@@ -12,7 +12,7 @@ from seeing import LIDAR, SENSORS, write_seer
 from toys import write_policy
 
 from harness.analysis.loop_timing import LoopTiming
-from harness.errors import SetupError
+from harness.errors import SetupError, SimulationError
 from harness.execution.rig import brief_of, cannot_run
 from harness.hardware.shared_memory.senses import GOAL, TARGET
 from harness.results import Trials
@@ -59,6 +59,20 @@ def test_a_reading_that_stops_or_is_corrupt_damps_the_robot(seer, rig, tmp_path,
         bench.clock.run(0.05)
         assert (trace.info.ending, driver.fault.cause.startswith(cause)) == (Ending.STOPPED, True)
         assert bench.damped_since()
+
+
+@pytest.mark.parametrize("spoil", ["no grid", "deaf to targets"])
+def test_a_sensor_that_has_failed_is_found_before_the_robot_stiffens(seer, rig, tmp_path, spoil):
+    with Bench(seer, rig) as bench:
+        driver, sender = bench.driver(), bench.server._sender
+        if spoil == "no grid":
+            sender._senses._lidars.clear()
+        else:
+            sender._has_goal = False
+        bench.clock.run(1)
+        with pytest.raises(SimulationError, match=r"stopped before t began\. stale"):
+            driver.run(AWAY, tmp_path / "t.npz")
+        assert not any(command.is_stiff for _, command in bench.commands)
 
 
 def test_it_arrives_by_its_own_localisation(seer, rig, tmp_path):

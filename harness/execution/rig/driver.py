@@ -127,6 +127,9 @@ class Driver:
         if not self._leash:
             return
         pose, ramp = self._subject.wiring.default_pose, self._rig.ramp_seconds
+        if senses := self._senses:  # a localisation that ignores its target must show while the robot is limp
+            senses.aim((0.0, 0.0))
+            self._keep(lambda _: None, 0, lambda: senses.has_answered)
         self._keep(
             lambda _: None, SETTLE_SECONDS, self._asked(f"{trial}. Hoist the robot at the start; it will stiffen.")
         )
@@ -148,6 +151,8 @@ class Driver:
             self._clock.wait(pace.due)
             self._leash.send(Order(target_at(step * dt)))
             self._monitor.read()
+            if self._senses:
+                self._senses.read(None)
             pace.advance()
             step += 1
 

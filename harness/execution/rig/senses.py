@@ -33,6 +33,8 @@ class Receiver:
         self._timeouts = {name: age + rig.limits.sensor_timeout for name, age in sensors.oldest.items()}
         self._readings, self._stamps = sensors.blank(1), dict[str, float]()
         self._target_stamp: float | None = None
+        self.has_answered = True
+        """Whether the goal comes from the robot's localisation, and not from the last `aim`."""
         self._seen: dict[str, list[tuple[int, Array]]] = defaultdict(list)
 
     def listen(self) -> None:
@@ -48,7 +50,7 @@ class Receiver:
         """Send the robot's localisation a target. Until it answers, the goal is the target itself."""
         if "goal" in self._readings:
             self._stamps["goal"] = self._target_stamp = self._clock.wall()
-            self._readings["goal"][0] = goal
+            self._readings["goal"][0], self.has_answered = goal, False
             self._channels.write("target", self._target_stamp, np.array(goal))
 
     def read(self, row: int | None) -> Readings:
@@ -78,6 +80,7 @@ class Receiver:
                 if not np.isfinite(message["values"]).all():
                     raise Fault(f"corrupt {name}", "a value is not finite")
                 reading[0], self._stamps[name] = message["values"], float(message["stamp"])
+                self.has_answered |= name == "goal"
             if row == 0 or (row and message is not None):
                 self._seen[name].append((row, Held.packed(reading[0].copy())))
 
