@@ -8,7 +8,7 @@ from toys import write_policy
 
 from harness.errors import SetupError
 from harness.rollout import load_subject, simulate
-from harness.scenario import TILE_NAMES, Reach, Scenario, Sight, Stand, Stature, Terrain, Tile, Uniform
+from harness.scenario import TILE_NAMES, Reach, Scenario, Sight, Stand, Stature, Terrain, Tile, Uniform, Walk
 
 
 def drawn(name, difficulty=0.5, index=0, **stature):
@@ -111,6 +111,11 @@ def test_a_robot_rests_on_the_same_ground_in_every_engine(engine, tmp_path):
         (lambda: Reach((4, 0, 0)), "a goal is \\(x, y\\)"),
         (lambda: Reach(body_links="torso"), "is a list"),
         (lambda: Sight(lidars="front"), "is a list"),
+        (lambda: Tile("door", Uniform(0, 1)), "difficulty must be a finite number from 0 to 1, not Uniform"),
+        (lambda: Sight(noise=Uniform(0, 1)), "noise must be a finite number"),
+        (lambda: Reach((Uniform(3, 4), 0)), "a goal's coordinate must be a finite number"),
+        (lambda: Walk(vx=Uniform(0, 1)), "vx must be a finite number"),
+        (lambda: Scenario(Reach(), sight="blind"), "a sight is"),
         (lambda: Sight(latency=200), "latency must be a finite number from 0 to 5"),
     ],
 )

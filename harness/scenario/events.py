@@ -25,7 +25,7 @@ class Push(Generic[V]):
         if len(self.velocity) != 2:
             raise SetupError(f"a push's velocity is (forwards, left), not {self.velocity!r}.")
         for value in self.velocity:
-            check_range("a push's velocity", value)
+            check_range("a push's velocity", value, drawn=True)
 
 
 @dataclass(frozen=True)

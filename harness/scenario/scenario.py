@@ -79,6 +79,8 @@ class Scenario:
             raise SetupError(f"a task is Walk(...), Stand(), Follow(...) or Reach(), not {task!r}.")
         if not isinstance(terrain, Terrain | Tile):
             raise SetupError(f"a terrain is a Terrain, or a Tile such as Tile('forest', 0.5), not {terrain!r:.200}.")
+        if not isinstance(sight, Sight):
+            raise SetupError(f"a sight is such as Sight(blind=True), not {sight!r:.200}.")
         known = [field.name for field in fields(Variations)]
         for name in variations.keys() - known:
             raise SetupError(unknown("variation", name, known))
@@ -91,7 +93,7 @@ class Scenario:
         )
         vars(self).update(variations=Variations(**variations), step_divisor=step_divisor, sight=sight)
         for event in self.events:
-            check_range(f"the time of {event}", event.at, 0, seconds - 1e-6)
+            check_range(f"the time of {event}", event.at, 0, seconds - 1e-6, drawn=True)
             if isinstance(event, Command) and not isinstance(task, Walk):
                 raise SetupError(f"the operator gives the commands, so {type(task).__name__} takes no Command event.")
 

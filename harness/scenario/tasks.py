@@ -92,6 +92,8 @@ class Reach:
             if len(self.goal) != 2:
                 raise SetupError(f"a goal is (x, y), not {self.goal!r}.")
             object.__setattr__(self, "goal", tuple(self.goal))
+            for coordinate in self.goal:
+                check_range("a goal's coordinate", coordinate)
             check_range("a goal's distance", math.hypot(*self.goal), low=self.within)
         if isinstance(self.body_links, str):
             raise SetupError(f"`body_links` is a list, such as [{self.body_links!r}].")

@@ -24,8 +24,9 @@ V = TypeVar("V", bound=Value, covariant=True)
 """`Value` in a scenario, and `float` in a trial."""
 
 
-def check_range(name: str, value: Value, low: float = -inf, high: float = inf) -> None:
-    ends = (value.low, value.high) if isinstance(value, Uniform) else (value,)
+def check_range(name: str, value: object, low: float = -inf, high: float = inf, *, drawn: bool = False) -> None:
+    """Only a value that each trial has `drawn` for it may be a `Uniform`."""
+    ends = (value.low, value.high) if drawn and isinstance(value, Uniform) else (value,)
     if not all(isinstance(end, int | float) and isfinite(end) and low <= end <= high for end in ends):
         raise SetupError(f"{name} must be a finite number from {low:g} to {high:g}, not {value!r}.")
 
@@ -64,7 +65,7 @@ class Variations(Generic[V]):
     def __post_init__(self) -> None:
         for field in fields(self):
             if (value := getattr(self, field.name)) is not None:
-                check_range(field.name, value, *_RANGES.get(field.name, (0, inf)))
+                check_range(field.name, value, *_RANGES.get(field.name, (0, inf)), drawn=True)
 
     def stated(self) -> dict[str, V]:
         """Those that differ from their defaults."""
