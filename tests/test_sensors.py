@@ -8,14 +8,19 @@ import numpy as np
 import pytest
 import rays
 from gallant import write_random_actor
+from graphs import save_graph
 from optional import imported, installed
 from seeing import GRID, LIDAR, SENSORS, write_seer
 
 from harness.analysis.latency import measure_latency
+from harness.analysis.lint import lint
+from harness.analysis.replay import replay
 from harness.contract import dump, load_contract
 from harness.contract.sensors import Sensors
 from harness.errors import SetupError
-from harness.results import Ledger
+from harness.results import Ledger, RunFolder
+from harness.results.provenance import begin_run
+from harness.results.settings import Settings
 from harness.robot.kinematics import standing
 from harness.rollout import load_subject, simulate
 from harness.scenario import TILE_NAMES, Box, Reach, Scenario, Sight, Stand, Terrain, Tile
@@ -171,6 +176,39 @@ def test_the_height_map_sees_the_topmost_surface(g1):
     qpos = at(g1, heading=np.pi / 2)
     heights = senses_of(g1, terrain, height_map={"axes": "xy", "hz": 50}).update(0, qpos)["height_map"].reshape(33, 33)
     assert qpos[2] - heights[[16, 26, 27, 16], [16, 16, 16, 27]] == pytest.approx([0, 0, 0.2, 1.55], abs=1e-5)
+
+
+@pytest.mark.parametrize("cells", [(33, 33), (16, 16)])
+def test_a_blind_height_map_shows_neither_the_ceiling_nor_what_is_beside(seer, cells):
+    subject, terrain = seer(), Terrain([Box((0, 0, 0.5), (0.3, 0.3, 0.1)), Box((0, -0.7, 0.05), (4, 0.8, 0.1))])
+    senses = senses_of(subject, terrain, Sight(blind=True), height_map={"axes": "xy", "hz": 50, "cells": cells})
+    assert senses.update(0, at(subject))["height_map"] == pytest.approx(subject.standing_height)
+
+
+def test_lint_shows_the_normaliser_what_the_sensors_see_at_the_start(tmp_path):
+    def warnings(mean):
+        nodes = [("Sub", ["obs", "mean"], "centred"), ("Div", ["centred", "spread"], "actions")]
+        keys = {"observation": {"terms": ["height_map"]}}
+        policy = write_seer(
+            tmp_path / "p.onnx", sensors={"height_map": {"axes": "xy", "hz": 50, "cells": [2, 2]}}, **keys
+        )
+        save_graph(policy, {"obs": [1, 4]}, ["actions"], nodes, {"mean": [mean] * 4, "spread": [0.01] * 4})
+        return [text for text in lint(load_subject(policy)) if "far from what the normaliser" in text]
+
+    assert [len(warnings(mean)) for mean in (0.2, 0.0001)] == [0, 1]
+
+
+def test_a_saved_trial_of_a_built_in_robot_that_sees_itself_is_replayed(seer, tmp_path, monkeypatch):
+    subject, folder = seer(), RunFolder(tmp_path / "run")
+    monkeypatch.setattr("harness.resources.ROOT", tmp_path)
+    (built_in := tmp_path / "fixtures/robots/table.xml").parent.mkdir(parents=True)
+    subject = load_subject(subject.network.path, robot=(tmp_path / "table.xml").rename(built_in))
+    folder.prepare(begin_run(subject, ["mujoco"], Settings(), "quick", 0))
+    folder.robot.write_text(subject.robot.mjcf)
+    folder.contract.write_text(dump(subject.contract))
+    [trace] = simulate(subject, "mujoco", [Scenario(Reach(), seconds=0.2, terrain=WALL).trial(1)])
+    write_trace(trace, folder.trace_path("wall"))
+    assert replay(folder.traces / "wall").parts_at is None
 
 
 def test_the_depth_camera_agrees_with_mujoco(g1):

@@ -64,8 +64,9 @@ def replay(trace: Path, policy: Path | None = None, trusted: bool = False) -> Re
 
 
 def _subject(folder: RunFolder, run: Run, saved: Trace, policy: Path | None, trusted: bool) -> Subject:
-    """From the run's own contract and robot, so only the networks need to be where they were."""
+    """From the run's own contract and robot. Only networks, and meshes that sensors see, must be where they were."""
     contract = validate(Contract, read_yaml(folder.contract, "run's contract"), folder.contract)
+    contract = contract.model_copy(update={"robot": contract.robot.relative_to(folder.path)})
     if (code := next((term.file for term in contract.terms if term.file), None)) and not trusted:
         raise SetupError(f"{folder.contract}: an observation term runs the Python in {code}. Pass --trust to allow it.")
     original, digest = Path(run.provenance.policy), run.provenance.hashes["policy"]

@@ -43,6 +43,7 @@ class Ground:
     """The plane and a terrain's shapes."""
 
     def __init__(self, terrain: Terrain) -> None:
+        self.terrain = terrain
         meshes = [
             box(np.divide(shape.size, 2)).placed(frames.to_matrix(shape.quat), np.array(shape.center))
             if isinstance(shape, Box)

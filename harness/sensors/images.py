@@ -27,8 +27,9 @@ class HeightMapper:
 
     def blinded(self, poses: Pose) -> Array:
         """Level ground, at the height of the ground under the body."""
-        heights = self.read(poses)
-        return np.full_like(heights, heights[len(heights) // 2])
+        position = poses[self._link].then(self._on_link).position
+        height = position[2] - self._around.ground.terrain.height(position)
+        return np.full(len(self._points), np.clip(height, *self._sensor.clip), np.float32)
 
 
 class Camera:

@@ -91,9 +91,9 @@ def _check_applies(case: Scenario, envelope: Envelope) -> None:
         raise NotApplicable("the policy takes no velocity command")
     if isinstance(case.task, Reach):
         body_links(subject.robot, case.task.body_links)
-    for name in set(case.sight.lidars or ()).difference(subject.contract.sensors.lidars):
-        raise SetupError(unknown("LiDAR", name, subject.contract.sensors.lidars))
     if case.sight != Sight() and not subject.contract.sensors.images:
         raise NotApplicable("the contract has no ray `sensors`")
+    for name in set(case.sight.lidars or ()).difference(subject.contract.sensors.lidars):
+        raise SetupError(unknown("LiDAR", name, subject.contract.sensors.lidars))
     if subject.companion is None and any(isinstance(event, Switch) for event in case.events):
         raise NotApplicable("the contract names no `companion`")

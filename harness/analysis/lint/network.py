@@ -5,10 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from harness.analysis.lint.finding import Finding, some
+from harness.controller import Controller
 from harness.controller.normaliser import find_normaliser
+from harness.frames import Array
 from harness.rollout import Subject
 from harness.rollout.loop import start_state
 from harness.scenario import Scenario, Stand, Terrain
+from harness.sensors import Perception
 
 EMPTY_GAIN = 20
 """One gain this high on every input is 1 / epsilon: the variance is zero."""
@@ -60,7 +63,7 @@ def degenerate_normaliser(subject: Subject) -> Iterator[Finding]:
             f"The normaliser in {name} has a mean of 0 and one variance throughout, as if never fitted. {again}"
         )
     else:
-        (at_start,) = controller.observe(start_state(subject, Scenario(Stand()).trials(1)), np.zeros((1, 3)))
+        (at_start,) = _at_the_start(subject, controller)
         distance, terms = np.abs((at_start - mean) * gain), subject.contract.observation.terms
         newest = [distance[controller.observer.columns(index)[0]].max() for index in range(len(terms))]
         if unseen := [f"{term.term} by {far:.3g}" for term, far in zip(terms, newest, strict=True) if far > UNSEEN]:
@@ -68,6 +71,14 @@ def degenerate_normaliser(subject: Subject) -> Iterator[Finding]:
                 f"At the start, the observation is far from what the normaliser in {name} saw in training: "
                 f"{some(unseen)} standard deviations. Check the order, scales and signs of the terms."
             )
+
+
+def _at_the_start(subject: Subject, controller: Controller) -> Array:
+    """(1, width): the first observation of a stand on the plane."""
+    contract, trials = subject.contract, Scenario(Stand()).trials(1)
+    state = start_state(subject, trials)
+    perception = Perception(contract.sensors, subject.robot, subject.surfaces, trials, contract.control_dt)
+    return controller.observe(state, np.zeros((1, 3)), perception.read(0, state, np.ones(1, bool)))
 
 
 def unmeasurable_inputs(subject: Subject) -> Iterator[Finding]:
