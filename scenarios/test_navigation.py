@@ -58,8 +58,12 @@ def test_tries_the_other_terrains(trials, navigation):
     assert trials.by_case.rate(arrived).not_gated("the contract does not claim this terrain")
 
 
+def mirrored(envelope):
+    return envelope.cruise if envelope.claims.symmetric and not envelope.terrains else claimed(envelope)
+
+
 @pytest.mark.extended
-@scenario(claimed, trials=2, release_trials=5, each=True)
+@scenario(mirrored, trials=2, release_trials=5, each=True)
 def test_acts_alike_in_a_mirror(trials, subject, envelope):
     """A mirrored state, goal and grid give the mirrored action."""
     error = trials.median(mirror_error(subject))

@@ -5,23 +5,26 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from graphs import save_graph, save_yaml
 from optional import imported
-from seeing import write_seer
+from seeing import GRID, SENSORS, write_seer
+from toys import TABLE, write_policy
 from traces import TIME, columns, make_trace
 
 from harness import frames
-from harness.analysis.navigation import Mode
+from harness.analysis.lint import findings
+from harness.analysis.navigation import Mode, tabulate
 from harness.analysis.navigation.modes import failure_mode
 from harness.analysis.symmetry import joint_mirror, mirror_error
 from harness.contract.sensors import Sensors
-from harness.errors import SetupError
+from harness.errors import NotApplicable, SetupError
 from harness.metrics import velocity_error
 from harness.metrics.rewards.navigation import navigation_scores
-from harness.results import Envelope
+from harness.results import Envelope, Trials
 from harness.robot.kinematics import standing
 from harness.rollout import load_subject, simulate
 from harness.rollout.referee import Referee
-from harness.scenario import Box, Cylinder, Push, Reach, Scenario, Terrain, Tile, Walk, terrains
+from harness.scenario import Box, Cylinder, Push, Reach, Scenario, Sight, Terrain, Tile, Walk, terrains
 from harness.trace import Ending
 
 ROOT = Path(__file__).parents[1]
@@ -99,6 +102,53 @@ def test_each_rule_holds_at_its_threshold(walker):
         verdict(walker, replace(AHEAD, body_links=["tors"]))
 
 
+def test_a_small_robot_may_stand_with_its_feet_close(tmp_path):
+    policy = write_policy(tmp_path / "small.onnx")
+    (tmp_path / "table.xml").write_text(TABLE.replace("0.15 0", "0.021 0"))
+    assert verdict(load_subject(policy)) is None
+
+
+def test_a_model_that_passes_through_obstacles_is_not_sent_among_them(bundle, walker):
+    def claiming(subject, *tiles, **keys):
+        claims = subject.contract.claims.model_copy(update={"terrains": dict.fromkeys(tiles, 0.5)})
+        rules = subject.contract.navigation.model_copy(update=keys)
+        claimant = replace(
+            subject, contract=subject.contract.model_copy(update={"claims": claims, "navigation": rules})
+        )
+        return [finding.stops for finding in findings(claimant) if "pass through" in finding.text]
+
+    feet_only = bundle("playground_g1")
+    assert [claiming(feet_only, *tiles) for tiles in (["ceiling"], ["upstairs"], [])] == [[True], [False], []]
+    assert claiming(walker, "ceiling") == []
+    assert claiming(bundle("humanoid_gym_xbot"), "door", body_links=("*knee*",)) == [True]
+    with pytest.raises(NotApplicable, match="pass through"):
+        Envelope(feet_only).reach("forest")
+
+
+def test_a_rigs_trials_are_judged_by_what_it_measures(runs, walker):
+    def on_a_rig(name, ending=None, lacks=("contact_force_peak", "foot_contact", "foot_pos_w", "foot_height")):
+        sensors = Sensors(height_map={"axes": "xy", "hz": 10, "latency": 0.1})
+        changes = {"engine": "hardware_rig", "ending": ending or runs[name].info.ending, "sensors": sensors}
+        channels = {key: values for key, values in runs[name].channels.items() if key not in lacks}
+        return replace(runs[name], info=runs[name].info.model_copy(update=changes), channels=channels)
+
+    traces = [on_a_rig("clear"), on_a_rig("pushed", Ending.FELL), on_a_rig("late", lacks=["base_pos_w"])]
+    trials = Trials.of([*traces, on_a_rig("late", Ending.STOPPED), on_a_rig("wall", lacks=())])
+    trials.report_scores(lambda trace: navigation_scores(trace, walker.robot), {})
+    modes = [failure.mode for cell in tabulate(walker, trials).cells for failure in cell.failures]
+    assert modes == [Mode.BALANCE, Mode.NO_WAY, Mode.STOPPED, Mode.COLLISION]
+
+
+def test_each_terrain_and_sight_has_its_own_cell(walker):
+    cases = [(Tile("door"), Sight()), (Tile("forest"), Sight()), (Tile("door"), Sight(blind=True))] * 2
+    traces = [make_trace(Scenario(Reach(), terrain=tile, sight=sight), Ending.ARRIVED) for tile, sight in cases]
+    assert str(tabulate(walker, Trials.of(traces))).splitlines() == [
+        "door 0.5, all sensors: 2 of 2",
+        "forest 0.5, all sensors: 2 of 2",
+        "door 0.5, blind: 2 of 2",
+    ]
+
+
 def test_a_foot_in_a_gap_is_told_from_one_on_a_stair():
     def fell(terrain):
         place = np.broadcast_to([1.7, 0, terrain.height(np.array([1.7, 0, 9]))], (len(TIME), 2, 3))
@@ -147,10 +197,30 @@ def test_the_mirror_tells_a_symmetric_policy_from_one_that_is_not(walker, tmp_pa
     assert mirror_error(seer)(trace) > 1
 
 
+def test_the_mirror_allows_for_actions_whose_scales_differ_in_sign(tmp_path):
+    """Each leg's action is its own last one, and then a constant, so the targets are alike on both sides."""
+    signs, nodes = np.array([1, -1, 1, -1]), [("Add", ["obs", "step"], "actions")]
+    policy = write_policy(tmp_path / "signed.onnx")
+    save_graph(policy, {"obs": [1, 4]}, ["actions"], nodes, {"step": 0.01 * signs})
+    keys = {"extends": "signed.yaml", "observation": {"terms": ["last_action"]}, "action": {"scale": signs.tolist()}}
+    subject = load_subject(policy, save_yaml(tmp_path / "contract.yaml", keys))
+    [trace] = simulate(subject, "mujoco", [Scenario(Walk(), seconds=0.2).trial(0)])
+    assert mirror_error(subject)(trace) < 1e-4
+
+
+def test_a_grid_that_lies_to_one_side_has_no_mirror_image(tmp_path):
+    imported("embreex")
+    seer = load_subject(write_seer(tmp_path / "seer.onnx", sensors=SENSORS | {"grid": GRID | {"corner": [-1, 0, 0]}}))
+    with pytest.raises(NotApplicable, match="grid is not centred"):
+        mirror_error(seer)
+
+
 def test_a_policy_that_takes_a_goal_is_off_course_by_its_drift_and_its_dawdling():
-    def error(vx, vy):
-        trace = make_trace(Scenario(Reach((0, 4))), base_lin_vel_b=columns(vx, vy, 0))
+    def error(vx, vy, y=0.0):
+        motion = {"base_pos_w": columns(0, y, 0), "base_lin_vel_b": columns(vx, vy, 0)}
+        trace = make_trace(Scenario(Reach((0, 4))), **motion)
         sensors = Sensors(goal={"frame": "heading", "hz": 25})
         return velocity_error(replace(trace, info=trace.info.model_copy(update={"sensors": sensors})))
 
     assert [error(0, 1), error(0.2, 0.9), error(0, 0.1)] == pytest.approx([0, 0.2, 0.3])
+    assert error(0, 1, y=TIME + 0.1) == pytest.approx(1.4)  # it walks on past its goal

@@ -51,13 +51,16 @@ def mirror_error(subject: Subject) -> Metric:
 
 
 class Mirror:
-    """Raises `NotApplicable` unless the robot, and the joints that the policy drives, are symmetric."""
+    """Raises `NotApplicable` unless the robot, the joints that the policy drives and its grid are symmetric."""
 
     def __init__(self, subject: Subject) -> None:
         self._subject, driven = subject, subject.wiring.driven.tolist()
         self._partner, self._sign = joint_mirror(subject.robot)
         if set(self._partner[driven].tolist()) != set(driven):
             raise NotApplicable("the policy drives a joint on one side only")
+        grid = subject.contract.sensors.grid
+        if grid and abs(grid.corner[1] + grid.cells[1] * grid.cell[1] / 2) > grid.cell[1] / 2:
+            raise NotApplicable("the grid is not centred between left and right")
         self._action_order = [driven.index(joint) for joint in self._partner[driven].tolist()]
 
     def error(self, episode: Episode, sensors: Sensors) -> float:
@@ -81,7 +84,9 @@ class Mirror:
         qvel = np.hstack([states.base_lin_vel_w * VECTOR, states.base_ang_vel_b * ROTATION, joint_vel])
         readings = {name: _mirrored_reading(name, values, sensors) for name, values in episode.readings.items()}
         command, terrain = episode.command * (1, -1, -1), _mirrored_terrain(episode.terrain)
-        return Episode(State(qpos, qvel), command, self._by_action(episode.actions), readings, terrain)
+        wiring = self._subject.wiring
+        signs = np.copysign(1, wiring.action_scale[wiring.driven])
+        return Episode(State(qpos, qvel), command, signs * self._by_action(signs * episode.actions), readings, terrain)
 
     def _targets(self, contract: Contract, episode: Episode) -> Array:
         subject, driven, answers = self._subject, self._subject.wiring.driven, []

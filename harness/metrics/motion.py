@@ -100,14 +100,15 @@ def response(trace: Trace) -> float:
 def velocity_error(trace: Trace) -> float:
     """The size of the mean error in horizontal velocity, over the last 60% of the trial.
 
-    A policy that takes a goal picks its own speed, so its error is its speed across the straight line to the goal,
-    and what it lacks of the pace that would get it there in time.
+    A policy that takes a goal picks its own speed, so its error is its speed across the way from where it is to
+    the goal, and what it lacks of the pace that would get it there in time.
     """
     part, trial = steady(trace), trace.info.trial
     if trial and isinstance(trial.task, Reach) and trace.info.sensors and trace.info.sensors.goal:
-        velocity, goal = frames.rotate(part.base_quat_w, part.base_lin_vel_b).mean(axis=0), complex(*trial.goal)
-        along = complex(*velocity[:2]) * abs(goal) / goal
-        return abs(complex(max(abs(goal) / max(trial.seconds, GOAL_SECONDS) - along.real, 0), along.imag))
+        goal, planar = complex(*trial.goal), np.array([1, 1j, 0])
+        bearing = np.angle(goal - part.base_pos_w @ planar)
+        along = (frames.rotate(part.base_quat_w, part.base_lin_vel_b) @ planar * np.exp(-1j * bearing)).mean()
+        return float(np.hypot(max(abs(goal) / max(trial.seconds, GOAL_SECONDS) - along.real, 0), along.imag))
     return float(np.linalg.norm((twist(part) - part.command)[:, :2].mean(axis=0)))
 
 

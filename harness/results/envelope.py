@@ -13,9 +13,10 @@ from harness.contract import Claims
 from harness.errors import NotApplicable
 from harness.robot.extent import outermost
 from harness.rollout import Subject
+from harness.rollout.referee import why_untouchable
 from harness.scenario import Command, Follow, Reach, Scenario, Stand, Stature, Tile, Track, Uniform, Walk
 from harness.scenario.tasks import GOAL_DISTANCE, GOAL_SECONDS
-from harness.scenario.tiles import TILE_NAMES, TileName
+from harness.scenario.tiles import OBSTACLES, TILE_NAMES, TileName
 
 HUMANOID_HEIGHT = 0.8
 FLOOR_COMMANDS = {"vx": (-0.3, 0.5), "vy": (-0.3, 0.3), "yaw_rate": (-0.5, 0.5)}
@@ -119,6 +120,8 @@ class Envelope:
         A policy that takes a goal starts facing anywhere. One that takes commands faces the goal, and is steered to it.
         """
         name = cast(TileName, terrain)
+        if name in OBSTACLES and (why := why_untouchable(self.subject)):
+            raise NotApplicable(why)
         tile = Tile(name, self.terrains.get(name, TRIED_DIFFICULTY) if difficulty is None else difficulty, self.stature)
         if self.navigates:
             return Scenario(self._goal_task, terrain=tile, **{"heading": Uniform(-math.pi, math.pi), **details})

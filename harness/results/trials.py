@@ -11,7 +11,7 @@ from harness.metrics.base import Function, Metric, as_metric
 from harness.results.checks import Ledger, Limit
 from harness.results.measurement import Measurement, Sample
 from harness.results.record import TrialRecord
-from harness.trace import Ending, Trace
+from harness.trace import Ending, NotMeasured, Trace
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,10 @@ class Trials(Sequence[Trace]):
 
     def report_scores(self, scores: Callable[[Trace], Mapping[str, float]], definitions: Mapping[str, str]) -> None:
         """Record the median of each of several scores that one function gives. They never gate."""
-        found = [{} if trace.ended_early else scores(trace) for trace in self]
+        try:
+            found = [{} if trace.ended_early else scores(trace) for trace in self]
+        except NotMeasured:  # as on a rig, where the test's checks must still be made
+            return
         for name in dict.fromkeys(name for one in found for name in one):
             values = np.array([one.get(name, np.nan) for one in found])
             score = Metric(f"{name} score", "", definitions[name], float)

@@ -18,6 +18,8 @@ TileName = Literal[
     "plane", "ceiling", "forest", "door", "platform", "pile", "upstairs", "downstairs", "slope", "undulating"
 ]
 TILE_NAMES: tuple[TileName, ...] = get_args(TileName)
+OBSTACLES = ("ceiling", "forest", "door")
+"""The tiles that stand in the way of the body, and not of the feet."""
 HALF = 4.0
 """From the start to the tile's edge."""
 APRON = 5.5

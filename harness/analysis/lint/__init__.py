@@ -13,6 +13,7 @@ RULES = (
     model.unstable_pd,
     model.missing_armature,
     model.damped_base,
+    model.untouchable_body,
     network.changed_weights,
     network.missing_references,
     network.degenerate_normaliser,

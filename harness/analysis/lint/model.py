@@ -13,6 +13,8 @@ from harness.robot import Link
 from harness.robot.compiled import compile_mjcf, scalar_joints
 from harness.robot.kinematics import Kinematics, Motion, standing
 from harness.rollout import Subject
+from harness.rollout.referee import why_untouchable
+from harness.scenario.tiles import OBSTACLES
 
 FLOOR_SLACK = 0.01
 ADD_ARMATURE = "Give the motors' rotor inertia as `robot: {armature: ...}`; 0.01 kg m² is typical of a small humanoid."
@@ -82,6 +84,16 @@ def damped_base(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             "The robot's file gives the floating base armature, damping or friction, probably through "
             "`<default><joint>`. Use `<freejoint>` for the base."
+        )
+
+
+def untouchable_body(subject: Subject) -> Iterator[Finding]:
+    claimed = subject.contract.claims.terrains
+    if claimed and (why := why_untouchable(subject)):
+        yield Finding(
+            f"{subject.contract.source('claims.terrains')} claims `terrains`, but {why}. Use a model whose whole "
+            "body collides with the ground.",
+            stops=any(name in claimed for name in OBSTACLES),
         )
 
 

@@ -1,12 +1,14 @@
 """Why each trial of the goal task failed, by the evidence in its trace and in a rerun with no latency."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from harness import frames
 from harness.analysis.navigation.record import FULL, Cell, Failure, Mode, Navigation
+from harness.engines import ENGINES
 from harness.errors import SetupError
 from harness.execution.executor import Executor
 from harness.execution.runner import run_trials
@@ -25,46 +27,55 @@ SINKING = 0.8
 
 
 def tabulate(subject: Subject, trials: Trials, executor: Executor | int | None = None) -> Navigation:
-    """One cell for each case. Trials that collided are run again with no latency."""
-    by_case = defaultdict(list)
+    """One cell for each case, terrain and sight. Trials that collided are run again with no latency."""
+    names: dict[tuple[str, str, str, str], list[str]] = defaultdict(list)
+    failed: dict[tuple[str, str, str, str], dict[str, Trace]] = defaultdict(dict)
     for entry in trials.entries:
-        by_case[entry.record.engine, entry.record.case].append(entry)
+        record, trial = entry.record, (trace := entry.load()).trial
+        if not isinstance(trial.task, Reach):
+            raise SetupError(f"the navigation table is for trials of Reach(), not of {trial.task}.")
+        terrain = trial.terrain.name or trial.terrain.describe() or "plane"
+        names[key := (record.engine, terrain, trial.sight.describe() or FULL, record.case)].append(record.name)
+        if record.ending is not Ending.ARRIVED:
+            failed[key][record.name] = trace
     cells = []
-    for (engine, _), entries in by_case.items():
-        first = entries[0].load().trial
-        if not isinstance(first.task, Reach):
-            raise SetupError(f"the navigation table is for trials of Reach(), not of {first.task}.")
-        failed = {entry.record.name: entry.load() for entry in entries if entry.record.ending is not Ending.ARRIVED}
-        found = {name: failure_mode(trace) for name, trace in failed.items()}
-        late = [name for name, (mode, _) in found.items() if mode is Mode.COLLISION and _sees_late(failed[name])]
-        prompt = [replace(failed[name].trial, sight=replace(first.sight, latency=0.0)) for name in late]
-        for name, again in zip(late, run_trials(subject, prompt, engine, executor) if late else (), strict=True):
+    for key, its_trials in names.items():
+        engine, terrain, sight, _ = key
+        failures = tuple(_failures(subject, engine, failed[key], executor))
+        cells.append(Cell(engine=engine, terrain=terrain, sight=sight, trials=tuple(its_trials), failures=failures))
+    return Navigation(cells=tuple(cells))
+
+
+def _failures(
+    subject: Subject, engine: str, failed: Mapping[str, Trace], executor: Executor | int | None
+) -> Iterator[Failure]:
+    found = {name: failure_mode(trace) for name, trace in failed.items()}
+    late = [name for name, (mode, _) in found.items() if mode is Mode.COLLISION and _sees_late(failed[name])]
+    if late and engine in ENGINES.names():  # a rig cannot repeat a trial
+        prompt = [replace(trial := failed[name].trial, sight=replace(trial.sight, latency=0.0)) for name in late]
+        for name, again in zip(late, run_trials(subject, prompt, engine, executor), strict=True):
             arrives = again.info.ending is Ending.ARRIVED
             outcome = "arrives" if arrives else f"fails too: it {again.info.ending} at {again.end_time:.2f} s"
             mode = Mode.LATENCY if arrives else Mode.COLLISION
             found[name] = mode, f"{found[name][1]}; with no latency the same trial {outcome}"
-        failures = (
-            Failure(trial=name, index=failed[name].trial.index, mode=mode, evidence=evidence)
-            for name, (mode, evidence) in found.items()
-        )
-        labels = {
-            "terrain": first.terrain.name or first.terrain.describe() or "plane",
-            "sight": first.sight.describe() or FULL,
-        }
-        names = tuple(entry.record.name for entry in entries)
-        cells.append(Cell(engine=engine, trials=names, failures=tuple(failures), **labels))
-    return Navigation(cells=tuple(cells))
+    for name, (mode, evidence) in found.items():
+        yield Failure(trial=name, index=failed[name].trial.index, mode=mode, evidence=evidence)
 
 
 def failure_mode(trace: Trace) -> tuple[Mode, str]:
     """What the trace alone shows. Whether latency is to blame for a collision takes a rerun."""
     ending, last = trace.info.ending, trace.window(trace.end_time - LAST_SECONDS)
-    ended = f"it {ending} at {trace.end_time:.2f} s" if ending is not Ending.INVALID_ACTION else str(ending)
+    ended = f"{'it ' * (ending is not Ending.INVALID_ACTION)}{ending} at {trace.end_time:.2f} s"
+    if ending in (Ending.INVALID_ACTION, Ending.STOPPED):
+        return Mode.STOPPED, ended
     if ending in (Ending.TIME, Ending.STALLED):
-        left = np.linalg.norm(trace.base_pos_w[-1, :2] - trace.trial.goal)
-        return Mode.NO_WAY, f"{ended}, {left:.1f} m from the goal"
+        if "base_pos_w" in trace.channels:
+            ended += f", {np.linalg.norm(trace.base_pos_w[-1, :2] - trace.trial.goal):.1f} m from the goal"
+        return Mode.NO_WAY, ended
     if ending is Ending.OFF_PILLARS:
         return Mode.MISSED_GAP, ended
+    if "contact_force_peak" not in trace.channels:
+        return Mode.BALANCE, f"{ended}, and the rig cannot tell whether it struck anything first"
     if (struck := _struck(last)) and not _is_falling(trace, struck[0]):
         return Mode.COLLISION, struck[1] if ending is Ending.COLLIDED else f"{struck[1]}, and {ended}"
     if misstep := _step_into_a_gap(last):

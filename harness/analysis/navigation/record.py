@@ -19,6 +19,7 @@ class Mode(StrEnum):
     BALANCE = "loss of balance"
     COLLISION = "other collision"
     NO_WAY = "found no way"
+    STOPPED = "stopped"
 
 
 class Failure(Record):
