@@ -44,17 +44,20 @@ class Pool(Executor):
 
     def _feed(self, slot: int) -> None:
         while queued := self._queue.get()[2]:
-            job, result = queued
-            try:
-                traces = self._processes[slot].submit(job.run).result()
-            except BrokenExecutor as error:
-                self._replace_worker(slot)
-                codes = [line for line in str(error).splitlines() if "exit codes" in line]
-                result.set_exception(SimulationError(" ".join(["its worker died.", *codes])))
-            except Exception as error:
-                result.set_exception(error)
-            else:
-                result.set_result(traces)
+            self._run(slot, *queued)
+
+    def _run(self, slot: int, job: Job, result: Result) -> None:
+        """A call of its own, so that a job's traces are let go before the next job's arrive."""
+        try:
+            traces = self._processes[slot].submit(job.run).result()
+        except BrokenExecutor as error:
+            self._replace_worker(slot)
+            codes = [line for line in str(error).splitlines() if "exit codes" in line]
+            result.set_exception(SimulationError(" ".join(["its worker died.", *codes])))
+        except Exception as error:
+            result.set_exception(error)
+        else:
+            result.set_result(traces)
 
     def _replace_worker(self, slot: int) -> None:
         with self._lock:

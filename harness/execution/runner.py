@@ -20,7 +20,7 @@ from harness.rollout import Subject
 from harness.scenario import Trial
 from harness.trace import Ending, Trace, read_trace, write_trace
 
-RECENT_BYTES = 150_000_000
+RECENT_BYTES = 100_000_000
 WORTH_A_POOL = 80_000
 """In MuJoCo physics steps: less than this is done before workers have started."""
 
