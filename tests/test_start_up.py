@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from itertools import product
 
 import mujoco
 import numpy as np
@@ -14,6 +15,8 @@ from toys import TABLE, write_policy
 from harness import load_subject
 from harness.controller import load_network
 from harness.engines.mujoco.callbacks import without_callbacks
+from harness.engines.mujoco.model import build_model
+from harness.scenario import Terrain, terrains
 
 
 def modules_after(code):
@@ -74,3 +77,11 @@ def test_mujocos_profiler_is_off_only_while_a_batch_steps():
     assert data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration == 0
     mujoco.mj_step(model, data)
     assert data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration > 0
+
+
+def test_hulls_that_are_kept_between_terrains_are_the_hulls_of_the_flat_model(bundle):
+    robot, grounds = bundle("unitree_rl_gym_g1").robot, (Terrain(), terrains.step(0.1), terrains.step(0.2))
+    flat, *stepped = (build_model(robot, ground, 0.002, "explicit", False) for ground in grounds)
+    assert flat.nmesh
+    for model, name in product(stepped, ("mesh_vert", "mesh_graph", "mesh_pos", "mesh_quat")):
+        np.testing.assert_array_equal(getattr(model, name), getattr(flat, name))

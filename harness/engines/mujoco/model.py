@@ -1,6 +1,7 @@
 """The MuJoCo model of a robot on a terrain."""
 
 from functools import lru_cache
+from hashlib import sha256
 
 import mujoco
 import numpy as np
@@ -19,7 +20,7 @@ PAIR_SETTINGS = ("condim", "friction", "solref", "solreffriction", "solimp", "ma
 @lru_cache(maxsize=16)
 def build_model(robot: Robot, terrain: Terrain, dt: float, pd: PDMode, fixed_base: bool) -> mujoco.MjModel:
     """The robot's own model and solver settings, with a PD actuator per joint and a force sensor per link."""
-    spec = mujoco.MjSpec.from_string(robot.mjcf)
+    spec = _with_hull_files(robot).copy() if terrain.shapes else mujoco.MjSpec.from_string(robot.mjcf)
     _set_options(spec.option, dt, pd)
     _add_terrain(spec, terrain)
     for site in spec.sites if not (spec.tendons or spec.equalities) else ():
@@ -44,6 +45,19 @@ def build_model(robot: Robot, terrain: Terrain, dt: float, pd: PDMode, fixed_bas
         site = spec.body(robot.links[0].name).add_site(name="free joint")
         spec.add_sensor(type=mujoco.mjtSensor.mjSENS_FORCE, objtype=Object.mjOBJ_SITE, objname=site.name)
     return spec.compile()
+
+
+@lru_cache(maxsize=4)
+def _with_hull_files(robot: Robot) -> mujoco.MjSpec:
+    """MuJoCo keeps the meshes that it has compiled from files, so a further terrain compiles in a third of the time."""
+    spec, files = mujoco.MjSpec.from_string(robot.mjcf), {}
+    for mesh in spec.meshes:
+        corners = tuple(np.asarray(mesh.uservert).tolist())
+        content = (b"v %.9g %.9g %.9g\n" * (len(corners) // 3)) % corners
+        mesh.file, mesh.uservert = f"{sha256(content).hexdigest()}.obj", []
+        files[mesh.file] = content
+    spec.assets = files
+    return spec
 
 
 def stops_early(option: mujoco.MjOption) -> bool:
