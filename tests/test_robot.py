@@ -177,3 +177,12 @@ def test_public_robots(corpus, file, mass, feet):
     robot = load_robot(corpus / file)
     assert (robot.mass, len(robot.joints)) == (pytest.approx(mass, abs=1e-3), 12)
     assert all(name.endswith(feet) for name in robot.foot_names)
+
+
+def test_a_class_may_name_a_material_that_none_of_its_shapes_uses(table):
+    defaults = (
+        '<default><default class="shown"><geom material="undefined" contype="0" conaffinity="0"/></default></default>'
+    )
+    ball = '<body name="top"><geom class="shown" material="" size="0.01" mass="0"/>'
+    robot = table(("<worldbody>", f"{defaults}<worldbody>"), ('<body name="top">', ball))
+    assert robot.mass == pytest.approx(table().mass)

@@ -102,6 +102,7 @@ def _load(content: bytes, path: Path, stated: RobotSpec) -> Robot:
     spec.option.gravity = -GRAVITY * UP
     scene.float_base(spec, base)
     scene.drop_visual_meshes(spec)
+    scene.define_default_materials(spec)
     scene.fuse_fixed_bodies(spec)
     model = spec.compile()
     scene.embed_hulls(spec, model)  # first, since deleting anything from a spec copies its compiled meshes

@@ -126,6 +126,13 @@ def drop_unused_assets(spec: mujoco.MjSpec) -> None:
         spec.delete(asset)
 
 
+def define_default_materials(spec: mujoco.MjSpec) -> None:
+    """A class may name a material that the file lacks, if its shapes all set `material=""`. Writing loses that."""
+    for geom in spec.geoms:
+        if not geom.material and (name := geom.classname.geom.material) and spec.material(name) is None:
+            spec.add_material(name=name, rgba=geom.rgba)
+
+
 def fuse_fixed_bodies(spec: mujoco.MjSpec) -> None:
     """Merge bodies that cannot move into their parents, leaving a site in each one's name."""
     for body in spec.bodies[1:]:
