@@ -5,7 +5,7 @@ from math import ceil, prod
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from harness.contract.values import Range, Span
 from harness.files import Schema
@@ -155,6 +155,13 @@ class HeightMap(Sensor):
         return self.cells if self.axes == "xy" else self.cells[::-1]
 
 
+class Blur(Schema):
+    """A Gaussian kernel, in pixels. The image is mirrored at its edges, as in OpenCV and torchvision."""
+
+    size: Literal[3, 5, 7, 9, 11]
+    sigma: PositiveFloat
+
+
 class Depth(Mounted):
     """A pinhole camera's distances along its axis in m, row by row from the top left. A miss reads the furthest."""
 
@@ -163,6 +170,10 @@ class Depth(Mounted):
     fov: Annotated[float, Field(gt=0, lt=180)]
     """Across the width, in degrees. Pixels are square."""
     range: Span
+    crop: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 0, 0)
+    """The pixels that are cut from the top, the bottom, the left and the right."""
+    blur: Blur | None = None
+    """Applied after the crop, and before distances are clipped to `range`."""
     scale: float = 1.0
     offset: float = 0.0
     """The policy gets `scale` x distance + `offset`."""
@@ -171,11 +182,14 @@ class Depth(Mounted):
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:
         _check_count("pixels", self.pixels, MAX_RAYS)
+        if min(self.shape) < 1:
+            raise ValueError(f"`crop` is [top, bottom, left, right], and leaves nothing of {list(self.pixels)} pixels.")
         return self
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.pixels[::-1]
+        (width, height), (top, bottom, left, right) = self.pixels, self.crop
+        return height - top - bottom, width - left - right
 
 
 class Sensors(Schema):

@@ -8,6 +8,7 @@ import numpy as np
 from harness.contract import Contract, bind
 from harness.contract.sensors import Readings
 from harness.controller.clip import Clip, read_clip
+from harness.controller.images import check_stacks
 from harness.controller.loading import load_network
 from harness.controller.network import Network
 from harness.controller.observation import Observer
@@ -62,6 +63,7 @@ class Controller:
         if contract.encoder:
             encoder = encoder or load_network(contract.encoder.file)
             with naming(encoder.path):
+                check_stacks(encoder, contract.encoder.observation, contract.sensors)
                 observer = Observer(contract.encoder.observation, sample)
                 self.encoder = observer, WiredNetwork(encoder, observer, contract.source("encoder"), trials)
             sample = replace(sample, encoded=np.zeros((trials, encoder.outputs[self.encoder[1].output].width)))
@@ -70,6 +72,7 @@ class Controller:
         self.inputs = sample
         """What the terms read at the latest step."""
         with naming(network.path):
+            check_stacks(network, contract.observation, contract.sensors)
             self.network = WiredNetwork(
                 network,
                 self.observer,

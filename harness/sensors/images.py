@@ -10,6 +10,9 @@ from harness.sensors.fan import Fan
 from harness.sensors.mount import Mount, Surroundings
 from harness.sensors.poses import Pose, place
 
+HORIZON = 1000.0
+"""What a miss counts as in a blur, in m."""
+
 
 class HeightMapper:
     def __init__(self, sensor: HeightMap, around: Surroundings, random: np.random.Generator) -> None:
@@ -35,15 +38,21 @@ class HeightMapper:
 class Camera:
     def __init__(self, sensor: Depth, around: Surroundings, random: np.random.Generator) -> None:
         self._sensor, self._noise, self._random = sensor, around.noise * sensor.noise, random
-        self.fan = _pinhole(sensor.pixels, sensor.fov)
+        self.fan = _pinhole(sensor.pixels, sensor.fov, sensor.crop)
         self.mount = Mount(sensor, self.fan, around, random)
         self._along_axis = self.fan.directions[..., 0]
 
     def read(self, poses: Pose) -> Array:
-        near, far = self._sensor.range
-        depth = self.fan.unbundled(self.mount.ranges(poses, far / self._along_axis) * self._along_axis)
+        (near, far), blur = self._sensor.range, self._sensor.blur
+        reach = max(far, HORIZON) if blur else far  # what lies beyond the range still bleeds into its neighbours
+        depth = self.fan.unbundled(self.mount.ranges(poses, reach / self._along_axis) * self._along_axis)
         if self._noise:
             depth += self._noise * self._random.standard_normal(len(depth), np.float32) * (depth < far * (1 - 1e-6))
+        if blur:
+            from scipy.ndimage import gaussian_filter
+
+            image = depth.reshape(self._sensor.shape)
+            depth = gaussian_filter(image, blur.sigma, mode="mirror", radius=blur.size // 2).ravel()
         return self._scaled(depth.clip(near, far))
 
     def blinded(self, _poses: Pose) -> Array:
@@ -54,8 +63,9 @@ class Camera:
 
 
 @lru_cache(maxsize=4)
-def _pinhole(pixels: tuple[int, int], fov: float) -> Fan:
+def _pinhole(pixels: tuple[int, int], fov: float, crop: tuple[int, int, int, int]) -> Fan:
     pitch = 2 * np.tan(np.radians(fov) / 2) / pixels[0]
     left, up = np.meshgrid(*(pitch * ((count - 1) / 2 - np.arange(count)) for count in pixels))
-    rays = np.stack([np.ones_like(left), left, up], axis=-1)
+    kept = np.s_[crop[0] : pixels[1] - crop[1], crop[2] : pixels[0] - crop[3]]
+    rays = np.stack([np.ones_like(left), left, up], axis=-1)[kept]
     return Fan(rays / np.linalg.norm(rays, axis=-1, keepdims=True))
