@@ -37,7 +37,7 @@ def contract_path(policy: Path) -> Path:
 def find_configs(export: Export) -> tuple[list[list[Config]], list[str]]:
     """The configs that may be this policy's, a list for each format, best first; and why some files were skipped."""
     configs, problems = [recognise(export.path, dict(export.metadata))], []
-    for path in _neighbours(export.path):
+    for path in neighbours(export.path):
         try:
             configs.append(recognise(path, read_yaml(path, "config")))
         except SetupError as error:
@@ -46,7 +46,8 @@ def find_configs(export: Export) -> tuple[list[list[Config]], list[str]]:
     return [own for found in formats if (own := _belonging(found, export.path))], problems
 
 
-def _neighbours(policy: Path) -> list[Path]:
+def neighbours(policy: Path) -> list[Path]:
+    """The YAML files that lie where a config might."""
     home = policy.parent.resolve()
     paths = [
         path

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.contract.agreement import disagreements
 from harness.contract.binding import bind, per_joint
-from harness.contract.discovery import Config, contract_path, find_configs
+from harness.contract.discovery import Config, contract_path, find_configs, neighbours
 from harness.contract.native import PRESETS, Chain, read_chain
 from harness.contract.partial import BLANK, REQUIRED, Assumed, Partial, Unknown
 from harness.contract.readers import Context, Export
@@ -19,6 +19,7 @@ from harness.robot import Robot, RobotSpec, load_robot
 SUPPLEMENTS = {"control_hz", "torque_limit", "torque_speed.knee", "torque_speed.no_load", "trained_armature"}
 SUPPLEMENTS |= {"commands.vx", "commands.vy", "commands.yaw_rate", "normalised", "motion"}
 """What a second config may add to the first."""
+LEFT_OUT = "A config beside the policy was left out. {}"
 
 
 class IncompleteContract(SetupError):  # noqa: N818
@@ -90,7 +91,7 @@ def _resolve(export: Export, name: Path | str | None, robot: RobotSpec | None) -
     files = [*(layer.sources.values() for layer in chain.layers[::-1]), [str(root.path)] if root else []]
     contract = validate(Contract, merged.nested(), " and ".join(dict.fromkeys(f for each in files for f in each)))
     contract = contract.model_copy(update={"sources": merged.sources})
-    warnings = [*context.warnings, *(f"A config beside the policy was left out. {problem}" for problem in skipped)]
+    warnings = [*context.warnings, *map(LEFT_OUT.format, skipped)]
     for other in [base, *others] if root else others:
         with naming(policy):
             warnings += disagreements(contract, other, set(stated))
@@ -131,10 +132,12 @@ def _incomplete(
             f"{policy}: no contract. Write {contract_path(policy).name} beside it (`harness inspect --policy "
             f"{policy} --save` drafts one), or pass --contract with a file or a preset ({', '.join(PRESETS)})."
         ]
+        if looked_at := [path.name for path in neighbours(policy)]:
+            lines.append(f"None of these is a config of it in a format that can be read: {', '.join(looked_at):.300}.")
     else:
         is_native = name and str(name) not in PRESETS and read_chain(name, policy, trusted=True).layers
         fix = f"Add that to {name}." if is_native else f"Add that to {contract_path(policy)}; it needs no other keys."
         if name and not is_native:
             fix = f"Put it in a contract that starts with `extends: {name}`, and pass that as --contract."
         lines = [f"{policy}: the contract is incomplete.", *(f"  {key}: {why}" for key, why in unknowns.items()), fix]
-    return IncompleteContract("\n".join([*lines, *skipped]), partial)
+    return IncompleteContract("\n".join([*lines, *map(LEFT_OUT.format, skipped)]), partial)

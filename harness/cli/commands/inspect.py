@@ -8,7 +8,10 @@ from harness.cli import options
 from harness.errors import SetupError
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from harness.contract.partial import Partial
+    from harness.controller.network import Port
     from harness.rollout import Subject
 
 
@@ -79,18 +82,19 @@ def _draft(partial: "Partial", policy: Path, contract: str | None, robot: str | 
         return os.path.relpath(name, policy.parent) if name and Path(name).is_file() else name
 
     network = load_network(policy)
-    inputs, outputs = ({name: port.width for name, port in side.items()} for side in (network.inputs, network.outputs))
-    about = [f"{policy.name} takes {_listing(inputs)}, and gives {_listing(outputs)}."]
+    about = [f"{policy.name} takes {_listing(network.inputs)}, and gives {_listing(network.outputs)}."]
     if "observation.terms" not in partial.values:
-        layouts = list(fitting_layouts(next(iter(inputs.values()), 0), next(iter(outputs.values()))))
+        widths = (next((port.width for port in side.values()), 0) for side in (network.inputs, network.outputs))
+        layouts = list(fitting_layouts(*widths))
         about += ["Layouts of that width; only your training config can tell which is right:", *layouts] * bool(layouts)
         about += ["No known layout has that width."] * (not layouts)
     known = {"extends": beside_policy(contract), "robot": beside_policy(robot)}
     return draft(partial, about, known, load_robot(robot).joint_names if robot else [])
 
 
-def _listing(widths: dict[str, int]) -> str:
-    return ", ".join(f"{name} ({width})" for name, width in widths.items())
+def _listing(ports: "Mapping[str, Port]") -> str:
+    sizes = {name: " x ".join(str(size) for size in port.shape if size != 1) for name, port in ports.items()}
+    return ", ".join(f"{name} ({size or 1})" for name, size in sizes.items())
 
 
 def _print_table(subject: "Subject", rows: list[tuple[str, str, str]]) -> None:
@@ -104,7 +108,10 @@ def _print_table(subject: "Subject", rows: list[tuple[str, str, str]]) -> None:
     table.columns[0].no_wrap = True
     for key, value, source in rows:
         for prefix in (folder, Path.cwd(), folder.parent):
-            source = source.replace(f"{prefix}{os.sep}", "") if prefix.name else source
+            if prefix.name:
+                source = source.replace(f"{prefix}{os.sep}", "")
+        if key == "encoder":
+            value = value.removeprefix(f"{folder}{os.sep}")
         table.add_row(key, value, source, style="yellow" if source.startswith("assumed") else None)
     print(f"policy  {network.path}, weights {network.digest[:12]}")
     print(f"robot   {robot.name}: {robot.mass:.1f} kg, {len(robot.joints)} joints, feet {', '.join(robot.foot_names)}")

@@ -15,6 +15,7 @@ env:
   POLICY: policies/policy.onnx
   # Where pip finds the harness: a git URL such as git+https://HOST/OWNER/REPOSITORY@COMMIT, or the path of a
   # checkout or a wheel in this repository. Write it here, or set the repository variable.
+  # Ray sensors and TorchScript need an extra: "legged-harness[perception,torch] @ URL", or "PATH[perception,torch]".
   HARNESS_SOURCE: ${{ vars.HARNESS_SOURCE }}
   TIER: ${{ github.ref_type == 'tag' && 'release' || 'quick' }}
 
