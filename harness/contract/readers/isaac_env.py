@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import PositiveFloat, PositiveInt
 
 from harness.contract.partial import Unknown, Values
-from harness.contract.readers import managers
+from harness.contract.readers import instinct_camera, managers
 from harness.contract.readers.base import Context, Reader, Upstream
 from harness.contract.readers.isaac_actuators import Actuator, expand, matching, motors
 from harness.errors import SetupError
@@ -43,9 +43,20 @@ class _Term(Upstream):
     clip: tuple[float, float] | None = None
     history_length: int | None = None
 
+    @property
+    def function(self) -> str:
+        return self.func.rpartition(":")[2]
+
+    @property
+    def is_plain_image(self) -> bool:
+        """Whether it is InstinctLab's stack of images, which the manager leaves as it is."""
+        changes = self.modifiers, self.scale, self.clip, self.history_length
+        return self.function == instinct_camera.FUNCTION and not any(changes)
+
 
 class _Start(Upstream):
     joint_pos: dict[str, float]
+    rot: tuple[float, ...] | None = None
 
 
 class _Robot(Upstream):
@@ -85,12 +96,17 @@ class _Groups(Upstream):
 
 
 class _Env(Upstream):
-    decimation: PositiveInt
-    sim: _Simulation
+    decimation: PositiveInt | None = None
+    sim: _Simulation | None = None
+    """A file that was cut down for deployment lacks these two."""
     scene: dict[str, Any]
     observations: _Groups
     actions: dict[str, _Action | None]
     commands: dict[str, _Command | None] | None = None
+
+    @property
+    def control_hz(self) -> float | None:
+        return round(1 / (self.sim.dt * self.decimation), 9) if self.sim and self.decimation else None
 
 
 def read(data: Values, context: Context) -> Values:
@@ -117,20 +133,28 @@ def read(data: Values, context: Context) -> Values:
     in_simulator_order = driven if len(actions) == 1 and not actions[0].preserve_order else []
     group = config.observations.policy
     entries = {name: validate(_Term, entry, name) for name, entry in group.items() if isinstance(entry, dict)}
-    terms = [_term(entry, config, names, in_simulator_order) for entry in entries.values()]
+    image = next((entry for entry in entries.values() if entry.is_plain_image), None)
+    terms = [_term(entry, config, names, in_simulator_order) for entry in entries.values() if entry is not image]
+    camera: Values = {}
+    if image:
+        w_first = robot.init_state.rot == (1, 0, 0, 0)
+        camera = instinct_camera.read(image.params or {}, config.scene, config.control_hz, w_first, context)
+        terms.append({"term": "encoder_output", "history": 1})  # the deploy program puts it after all the rest
     why = f"env.yaml does not record their order, which depends on the simulator. {PRINT_ORDER}"
     return motors(robot.actuators, driven, pose, context) | {
         "joints": driven if ordered else Unknown(f"{why}, and list the driven ones as `joints: [NAME, ...]`."),
-        "control_hz": round(1 / (config.sim.dt * config.decimation), 9),
-        "physics_dt": config.sim.dt,
+        "control_hz": config.control_hz
+        or Unknown("env.yaml lacks `sim` or `decimation`. For example `control_hz: 50`."),
+        "physics_dt": config.sim.dt if config.sim else None,
         "observation": managers.observation(terms, driven),
         "action": {key: value or None for key, value in rule.items()},
         "commands": _ranges(config),
+        **camera,
     }
 
 
 def _term(entry: _Term, config: _Env, names: Sequence[str], in_simulator_order: Sequence[str]) -> Values:
-    function, parameters = entry.func.rpartition(":")[2], entry.params or {}
+    function, parameters = entry.function, entry.params or {}
     command = (config.commands or {}).get(str(parameters.get("command_name")))
     if function == "generated_commands" and command and command.class_type.endswith("MotionCommand"):
         function = "motion_command"
@@ -177,7 +201,8 @@ def _ranges(config: _Env) -> Values:
 
 
 def _recognises(data: Values) -> bool:
-    return "decimation" in data and isinstance(data.get("scene"), dict) and "robot" in data["scene"]
+    has_robot = isinstance(data.get("scene"), dict) and "robot" in data["scene"]
+    return has_robot and ("decimation" in data or {"observations", "actions"} <= data.keys())
 
 
 READER = Reader(_recognises, read)
