@@ -14,7 +14,7 @@ from harness.metrics.rewards.signals import Signals, should_rest, smoothed, swin
 from harness.robot import State, load_robot
 from harness.robot.kinematics import Kinematics, standing
 from harness.rollout.sensing import STANDARD_BIAS, STANDARD_NOISE, distort, draw_errors
-from harness.scenario import Scenario, Stand
+from harness.scenario import Scenario, Stand, Terrain
 from policies.training import mirror
 from policies.training.commands import draw_commands
 from policies.training.recipes import Stage
@@ -36,13 +36,16 @@ class Outcome:
 
 
 class Environment:
+    cue_mirror = np.eye(0)
+    """Of what the actor is told besides the contract's observation."""
+
     def __init__(self, contract: Contract, stage: Stage, robots: int, seed: int) -> None:
         self._contract, self._stage, self._random = contract, stage, np.random.default_rng(seed)
         self._robot = robot = load_robot(contract.robot)
         self._wiring = wiring = bind(contract, robot)
         self._dt, self._substeps = contract.control_dt, round(contract.control_dt / stage.physics_dt)
         self._trials = Scenario(Stand(), **stage.variations).trials(robots, seed)  # type: ignore[arg-type]
-        worlds = [World(trial.terrain, trial.variations) for trial in self._trials]
+        worlds = [World(self._terrain(index), trial.variations) for index, trial in enumerate(self._trials)]
         self._engine = ENGINES["mujoco"](robot, Physics(stage.physics_dt, wiring.torque_limit, "implicit"), worlds)
         self._varied = {
             name: np.array([[getattr(trial.variations, name) or 0.0] for trial in self._trials])
@@ -80,13 +83,22 @@ class Environment:
         signals = self._signals(before, steps)
         self._feet = np.hstack([signals.foot_load.clip(0, 2), 15 * signals.foot_height])
         reward = sum(weight * term(signals) for term, weight in self._stage.rewards.items())
-        fell = (signals.base_height < FALLEN_HEIGHT) | (frames.tilt(signals.base_quat_w) > FALLEN_TILT) | steps.diverged
-        restarted, commanded = fell | self._happens(EPISODE), self._happens(COMMAND)
+        fell = self._fallen(signals) | steps.diverged
+        restarted, commanded = fell | self._finished(), self._happens(COMMAND)
         self._new_commands(np.flatnonzero(commanded))
         push = self._stage.push * self._random.uniform(-1, 1, (len(fell), 3)) * (1, 1, 0)
         engine.push(push * self._happens(PUSH)[:, None])
         self._restart(np.flatnonzero(restarted))
         return Outcome(np.maximum(reward, 0), fell, restarted | commanded)  # under zero, falling would pay
+
+    def _terrain(self, robot: int) -> Terrain:
+        return self._trials[robot].terrain
+
+    def _fallen(self, signals: Signals) -> Array:
+        return np.asarray((signals.base_height < FALLEN_HEIGHT) | (frames.tilt(signals.base_quat_w) > FALLEN_TILT))
+
+    def _finished(self) -> Array:
+        return self._happens(EPISODE)
 
     def _arrived_actions(self) -> Array:
         """(robots, physics steps, joints): the action in force after delay, jitter and dropped frames."""
@@ -161,8 +173,11 @@ class Environment:
     def _new_commands(self, robots: Array) -> None:
         self._command[robots] = draw_commands(self._random, self._contract.commands, len(robots))
 
+    def _start_states(self, robots: Array) -> State:
+        return self._starts[self._random.integers(len(self._time), size=len(robots))]
+
     def _restart(self, robots: Array) -> None:
-        self._engine.reset(self._starts[self._random.integers(len(self._time), size=len(robots))], robots)
+        self._engine.reset(self._start_states(robots), robots)
         for memory in (self._time, self._actions, self._smooth_velocity, self._feet):
             memory[robots] = 0
         self._bias[robots] = draw_errors(self._random, STANDARD_BIAS, len(robots), len(self._robot.joints))

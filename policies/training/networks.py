@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx.parser
 import torch
-from onnx.numpy_helper import from_array
+from onnx.numpy_helper import from_array, to_array
 from scipy.linalg import block_diag
 from torch import Tensor, nn
 from torch.distributions import Normal
@@ -17,7 +17,8 @@ from harness.frames import Array
 from policies.training import mirror
 
 HIDDEN = (128, 128)
-FIRST_NOISE = 0.7
+FIRST_NOISE, ADOPTED_NOISE = 0.7, 0.4
+NO_CUES = np.eye(0)
 COMMAND_GAIN, COMMANDED = 25.0, 2.0
 """The input that tells of a command rises this steeply, to this height."""
 
@@ -73,14 +74,14 @@ class MirroredNetwork(nn.Sequential):
 class ActorCritic(nn.Module):
     """The actor works out one more input, whether there is any command: a slow walk is nothing like a stand."""
 
-    def __init__(self, observation: Observation, truth_mirror: Array) -> None:
+    def __init__(self, observation: Observation, truth_mirror: Array, cue_mirror: Array = NO_CUES) -> None:
         super().__init__()
-        self.actor = MirroredNetwork(block_diag(mirror.of_observation(observation), 1), mirror.JOINTS)
+        self.actor = MirroredNetwork(block_diag(mirror.of_observation(observation), cue_mirror, 1), mirror.JOINTS)
         self.critic = MirroredNetwork(truth_mirror, np.eye(1))
         self.log_noise = nn.Parameter(torch.full((len(mirror.JOINTS) // 2,), FIRST_NOISE).log())
         """For the joints of one leg; the other's are the same."""
         is_command = [[term.term == "command"] for term in observation.terms for _ in mirror.TERMS[term.term]]
-        self._command_gain = COMMAND_GAIN * torch.tensor(is_command)
+        self._command_gain = COMMAND_GAIN * torch.tensor(is_command + [[False]] * len(cue_mirror))
 
     def policy(self, observation: Tensor) -> Normal:
         commanded = (observation.abs() @ self._command_gain).clamp(max=COMMANDED)
@@ -89,6 +90,15 @@ class ActorCritic(nn.Module):
 
     def value(self, truth: Tensor) -> Tensor:
         return self.critic.forward(truth)[..., 0]
+
+    @torch.no_grad()
+    def adopt(self, path: Path) -> None:
+        """Act like an exported actor that takes no cues."""
+        saved = {value.name: torch.tensor(to_array(value)) for value in onnx.load(path).graph.initializer}
+        first, cues = saved["weight0"], len(self._command_gain) - len(saved["command_gain"])
+        saved["weight0"] = torch.cat([first[:, :-1], torch.zeros(len(first), cues), first[:, -1:]], dim=1)
+        self.actor.load_state_dict({name: saved["".join(name.split(".")[::-1])] for name in self.actor.state_dict()})
+        self.log_noise[:] = np.log(ADOPTED_NOISE)
 
     def export(self, path: Path) -> None:
         """Write the policy's mean, in single precision and with plain dense layers."""

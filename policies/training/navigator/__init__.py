@@ -1,0 +1,1 @@
+"""The navigator: legs that crouch on command, under a pilot that sees the voxel grid."""
