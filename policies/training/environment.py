@@ -80,7 +80,7 @@ class Environment:
         before = engine.state
         steps = engine.step(order, self._substeps)
         self._time += self._dt
-        signals = self._signals(before, steps)
+        signals = self._signals(before, steps, Kinematics(self._robot, engine.state))
         self._feet = np.hstack([signals.foot_load.clip(0, 2), 15 * signals.foot_height])
         reward = sum(weight * term(signals) for term, weight in self._stage.rewards.items())
         fell = self._fallen(signals) | steps.diverged
@@ -107,9 +107,8 @@ class Environment:
         late = np.rint(delay / self._stage.physics_dt) - np.arange(self._substeps)
         return np.take_along_axis(self._actions, np.ceil(late / self._substeps).astype(int)[..., None], axis=1)
 
-    def _signals(self, before: State, steps: Steps) -> Signals:
+    def _signals(self, before: State, steps: Steps, kinematics: Kinematics) -> Signals:
         robot, state = self._robot, self._engine.state
-        kinematics = Kinematics(robot, state)
         soles = [kinematics.lowest_point(foot) for foot in robot.feet]
         foot_pos, foot_vel = (np.stack(part, axis=1) for part in zip(*soles, strict=True))
         lin_vel = frames.rotate_inverse(state.base_quat_w, state.base_lin_vel_w)

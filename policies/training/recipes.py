@@ -165,7 +165,7 @@ def _course(flat: int, **difficulties: tuple[float, ...]) -> tuple[Terrain, ...]
 
 
 LEGS = (
-    Stage(samples=12_000_000, rewards=AGILE, variations=RANDOMISED, push=0.4),
+    Stage(samples=5_000_000, rewards=AGILE, variations=RANDOMISED, push=0.4),
     Stage(
         samples=14_000_000,
         rewards=CLIMBING,

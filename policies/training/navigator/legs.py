@@ -20,8 +20,8 @@ from policies.training.navigator.ground import RELIEF, RELIEF_MIRROR, Ground, re
 from policies.training.navigator.plane import flattened, pose_of
 from policies.training.recipes import Stage
 
-COMMANDS = Commands(vx=(-0.4, 0.95), vy=(-0.4, 0.4), yaw_rate=(-1.6, 1.6))
-ONWARD = (0.5, -0.15, -0.5), (1.05, 0.15, 0.5)
+COMMANDS = Commands(vx=(-0.4, 1.15), vy=(-0.45, 0.45), yaw_rate=(-1.8, 1.8))
+ONWARD = (0.5, -0.15, -0.5), (1.25, 0.15, 0.5)
 """The range of the commands that are mostly forward, as on the way to a goal."""
 
 # A full crouch takes the top of the head from 1.33 m to 1.02 m. More lean would put the hips at their limit.
@@ -104,11 +104,11 @@ class Legs(Environment):
         crossed = np.abs(self.state.base_pos_w[:, :2]).max(axis=1) > LAST_EDGE
         return np.asarray(super()._finished() | (crossed & ~self._ground.is_flat))
 
-    def _signals(self, before: State, steps: Steps) -> Signals:
+    def _signals(self, before: State, steps: Steps, kinematics: Kinematics) -> Signals:
         """With heights from the ground below, and posture from the crouch."""
-        signals, crouch = super()._signals(before, steps), self._crouch
+        signals, crouch = super()._signals(before, steps, kinematics), self._crouch
         too_high = signals.base_height - self._level() - self._target_height
-        foot_height = signals.foot_height - self._under_feet(signals.swing)
+        foot_height = signals.foot_height - self._under_feet(kinematics, signals.swing)
         return replace(
             signals,
             base_height=self._target_height + too_high * np.where(self._ground.is_flat, 1, UNEVEN_STRICTNESS),
@@ -121,9 +121,9 @@ class Legs(Environment):
     def _level(self) -> Array:
         return np.asarray(self._ground.heights(pose_of(self.state), UNDER_BASE).mean(axis=1))
 
-    def _under_feet(self, swing: Array) -> Array:
+    def _under_feet(self, kinematics: Kinematics, swing: Array) -> Array:
         """The highest ground under each foot, or in the rest of its swing."""
-        kinematics, facing = Kinematics(self._robot, self.state), pose_of(self.state)[:, 1]
+        facing = pose_of(self.state)[:, 1]
         toes = TOE + STRIDE * np.where(swing > 0, 1 - swing, 0) ** 2
         poses = [np.column_stack([flattened(kinematics.link(foot).pos), facing]) for foot in self._robot.feet]
         spans = [np.linspace(HEEL, toe, 5, axis=1) for toe in toes.T]

@@ -1,0 +1,66 @@
+"""Teach the steering to follow the planner, wherever its own commands take a sketch of the robot."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from policies.training.navigator.optimiser import Optimiser
+from policies.training.navigator.planner import Maps
+from policies.training.navigator.sketch import Sketch, advance, start
+from policies.training.navigator.steering import Steering
+
+ROBOTS, DECISIONS, RATE = 192, 24, 4e-3
+ARRIVED, GIVEN_UP = 0.15, 12.0
+
+OUTLINE = torch.tensor([0.13j, -0.13j, 0.12, 0.12 + 0.2j, 0.12 - 0.2j])
+RADII = torch.tensor([0.14, 0.14, 0.15, 0.07, 0.07])
+"""Discs that cover the shoulders, the knees and the hands."""
+MARGIN = 0.22
+DANGER, ROUGHNESS, HASTE, AWKWARDNESS = 2.0, 0.1, 1.5, 0.2
+HEADING = 0.4
+CRUISE = 0.7
+"""In m/s: a robot that is faster cannot duck in time. It may hurry once it has met walls or trees instead."""
+
+
+def rehearse(steering: Steering, maps: Maps, updates: int) -> Iterator[float]:
+    """Train the steering in place, and report the loss of each update."""
+    optimiser, robots = Optimiser(steering, RATE, updates), start(maps, ROBOTS)
+    for _ in range(updates):
+        weights = steering.tied()
+        walk = stacked([robots := advance(robots, weights, maps) for _ in range(DECISIONS)])
+        gap = room(walk, maps)
+        crashes = (gap < 0).cumsum(dim=0)
+        yield optimiser.descend((_loss(walk, gap, maps) * (crashes <= 2)).mean())
+        arrived = (maps.goals[robots.route] - robots.place).abs() < ARRIVED
+        robots = _restarted(robots, arrived | (crashes[-1] > 0) | (robots.time > GIVEN_UP), maps)
+
+
+def stacked(moments: Sequence[Sketch]) -> Sketch:
+    """(decisions, robots, ...)."""
+    return Sketch(*map(torch.stack, zip(*(vars(moment).values() for moment in moments), strict=True)))
+
+
+def room(robots: Sketch, maps: Maps) -> Tensor:
+    """Between each body and the nearest obstacle, in m."""
+    body = robots.place[..., None] + robots.facing[..., None] * OUTLINE
+    return (maps.distance(robots.route[..., None], body) - RADII).amin(dim=-1)
+
+
+def _loss(walk: Sketch, gap: Tensor, maps: Maps) -> Tensor:
+    """In metres of the way that is left."""
+    left = (maps.goals[walk.route] - walk.place).abs()
+    forward, sideways, turn = walk.command.unbind(dim=-1)
+    return (
+        torch.where(left < 0.5, (left.square() + 0.05**2).sqrt(), maps.cost(walk.route, walk.place))
+        - HEADING * (walk.facing * maps.way(walk.route, walk.place).conj()).real * (left > 0.5)
+        + DANGER * (1 - gap / MARGIN).clamp(0, 1.3) ** 3 * (0.3 + walk.velocity[..., :2].norm(dim=-1))
+        + ROUGHNESS * walk.command.diff(dim=0, prepend=walk.command[:1]).square().sum(dim=-1)
+        + HASTE * (forward - CRUISE).clamp(min=0) * ~walk.has_seen
+        + AWKWARDNESS * (-forward.clamp(max=0) + sideways.square() + 0.1 * turn.square())
+    )
+
+
+def _restarted(robots: Sketch, finished: Tensor, maps: Maps) -> Sketch:
+    pairs = zip(vars(robots).values(), vars(start(maps, int(finished.sum()))).values(), strict=True)
+    return Sketch(*(old.detach().index_put((finished,), new) for old, new in pairs))
