@@ -11,7 +11,7 @@ from harness.contract import load_contract  # noqa: E402
 from harness.controller import load_network  # noqa: E402
 from harness.resources import DEMO_POLICY  # noqa: E402
 from policies.training import __main__ as command_line  # noqa: E402
-from policies.training import commands, mirror  # noqa: E402
+from policies.training import commands, mirror, run  # noqa: E402
 from policies.training.environment import Environment, Outcome  # noqa: E402
 from policies.training.networks import ActorCritic  # noqa: E402
 from policies.training.ppo import TRACE_DECAY, advantages, learn  # noqa: E402
@@ -135,7 +135,7 @@ def scratch(tmp_path, monkeypatch):
         (tmp_path / "policies" / f"{name}.yaml").write_text(DEMO_POLICY.with_name(f"{name}.yaml").read_text())
         monkeypatch.setitem(RECIPES, name, tuple(replace(stage, samples=1) for stage in stages))
     monkeypatch.setattr(command_line, "ROOT", tmp_path)
-    monkeypatch.setattr(command_line, "ROBOTS", 4)
+    monkeypatch.setattr(run, "ROBOTS", 4)
     return tmp_path / "policies"
 
 

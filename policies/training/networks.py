@@ -1,5 +1,6 @@
 """The actor and the critic, and the actor's export."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -64,11 +65,7 @@ class MirroredNetwork(nn.Sequential):
         return [layer.tied() for layer in self if isinstance(layer, MirroredLinear)]
 
     def forward(self, values: Tensor) -> Tensor:
-        *hidden, last = self.tied()
-        values = values.bfloat16()  # the hidden layers are most of an update's time
-        for weight, bias in hidden:
-            values = functional.elu(functional.linear(values, weight.bfloat16(), bias.bfloat16()))
-        return functional.linear(values.float(), *last)
+        return _through(self.tied(), values.bfloat16())  # the hidden layers are most of an update's time
 
 
 class ActorCritic(nn.Module):
@@ -84,9 +81,16 @@ class ActorCritic(nn.Module):
         self._command_gain = COMMAND_GAIN * torch.tensor(is_command + [[False]] * len(cue_mirror))
 
     def policy(self, observation: Tensor) -> Normal:
-        commanded = (observation.abs() @ self._command_gain).clamp(max=COMMANDED)
-        mean = self.actor(torch.cat([observation, commanded], dim=-1))
+        mean = self.actor(self._with_commanded(observation))
         return Normal(mean, self.log_noise.exp().repeat(2), validate_args=False)
+
+    def frozen(self) -> Callable[[Tensor], Tensor]:
+        """The policy's mean, in single precision and with plain dense layers."""
+        layers = self.actor.tied()
+        return lambda observation: _through(layers, self._with_commanded(observation))
+
+    def _with_commanded(self, observation: Tensor) -> Tensor:
+        return torch.cat([observation, (observation.abs() @ self._command_gain).clamp(max=COMMANDED)], dim=-1)
 
     def value(self, truth: Tensor) -> Tensor:
         return self.critic.forward(truth)[..., 0]
@@ -108,6 +112,14 @@ class ActorCritic(nn.Module):
             values |= {f"weight{index}": weight, f"bias{index}": bias}
         model.graph.initializer.extend(from_array(value.detach().numpy(), name) for name, value in values.items())
         onnx.save(model, path)
+
+
+def _through(layers: list[tuple[Tensor, Tensor]], values: Tensor) -> Tensor:
+    """The hidden layers work in the precision of the values."""
+    *hidden, last = layers
+    for weight, bias in hidden:
+        values = functional.elu(functional.linear(values, weight.to(values.dtype), bias.to(values.dtype)))
+    return functional.linear(values.float(), *last)
 
 
 def _signed_permutation(matrix: Array) -> tuple[Tensor, Tensor]:

@@ -6,12 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from harness.frames import Array
 from harness.metrics.rewards import Term, shaping, standing, walking
-from harness.metrics.rewards.signals import Signals
 from harness.scenario import Terrain, Uniform
 from harness.scenario.terrain import FLAT
-from harness.scenario.tiles import Tile
 from harness.scenario.variations import Value
 
 Rewards = Mapping[Term, float]
@@ -32,6 +29,8 @@ class Stage:
     """Whether the updates shrink towards the end, to settle on a policy."""
     terrains: tuple[Terrain, ...] = (FLAT,)
     """For the navigator's legs, whose robots are shared out among them."""
+    latency: tuple[float, float] = (0.1, 0.3)
+    """The range of the time, in s, that the shape of those terrains takes to reach them."""
 
 
 RANDOMISED: dict[str, Value] = {
@@ -131,50 +130,6 @@ NOMINAL_WALKER = (
     replace(WALKER[2], samples=2_500_000, variations={}, push=0, physics_dt=0.01),
 )
 STANDER = (replace(WALKER[2], samples=3_000_000, rewards=STANDING),)
-
-
-def low_head(s: Signals) -> Array:
-    """How far the base is over its target height, in m: a ceiling forgives only the other error."""
-    return np.asarray(np.minimum(s.target_height - s.base_height, 0))
-
-
-def clearing(s: Signals) -> Array:
-    """How far the swing foot is under its arc, in m. Unlike the arc's own term, it is felt from far below a step."""
-    arc = np.sin(np.pi * s.swing)
-    return np.asarray((np.minimum(s.foot_height - shaping.FOOT_LIFT * arc, 0) * arc).sum(axis=-1))
-
-
-AGILE: Rewards = {
-    **TRACKING,
-    shaping.planar_tracking: 3.5,
-    shaping.turn_tracking: 1.5,
-    shaping.fine_planar_tracking: 1.5,
-    shaping.fine_turn_tracking: 0.8,
-    shaping.height_tracking: 1,
-    low_head: 15,
-    shaping.near_limits: 0.5,
-    shaping.scuffing: 0.4,
-    shaping.swaying: 0.8,
-}
-CLIMBING: Rewards = {**AGILE, clearing: 10}
-
-
-def _course(flat: int, **difficulties: tuple[float, ...]) -> tuple[Terrain, ...]:
-    tiles = [Tile(name, each) for name, levels in difficulties.items() for each in levels]  # type: ignore[arg-type]
-    return (FLAT,) * flat + tuple(tile.draw(np.random.default_rng(0)) for tile in tiles)
-
-
-LEGS = (
-    Stage(samples=5_000_000, rewards=AGILE, variations=RANDOMISED, push=0.4),
-    Stage(
-        samples=14_000_000,
-        rewards=CLIMBING,
-        variations={**RANDOMISED, "friction": Uniform(0.5, 1.25)},
-        push=0.3,
-        entropy=0.004,
-        terrains=_course(4, upstairs=(0.3, 0.5), downstairs=(0.5,), platform=(0.15, 0.3, 0.45)),
-    ),
-)
 
 RECIPES = {"walker": WALKER, "stander": STANDER, "walker-no-dr": NOMINAL_WALKER}
 STARTS_FROM = {"stander": "walker"}

@@ -15,6 +15,8 @@ RELIEF = np.array([complex(x, y) for y in LANES for x in AHEAD])
 """Where the legs are told the ground's height."""
 RELIEF_MIRROR = np.kron(mirror.SWAP, np.eye(len(AHEAD)))
 RELIEF_SCALE = 8.0
+UNDER_BASE = np.linspace(-0.2, 0.2, 5)
+"""The ground that the base rides over."""
 
 
 def relief(heights: Array) -> Array:

@@ -16,7 +16,7 @@ from harness.scenario import Terrain
 from policies.training import mirror
 from policies.training.commands import draw_commands
 from policies.training.environment import FALLEN_TILT, Environment, Outcome
-from policies.training.navigator.ground import RELIEF, RELIEF_MIRROR, Ground, relief
+from policies.training.navigator.ground import RELIEF, RELIEF_MIRROR, UNDER_BASE, Ground, relief
 from policies.training.navigator.plane import flattened, pose_of
 from policies.training.recipes import Stage
 
@@ -33,10 +33,9 @@ CROUCH_RATE = 3.0
 CROUCHED_LIFT = 0.6
 """The share of the usual foot lift that bent knees leave room for."""
 
-SCAN_PERIOD, LATENCY = 0.1, (0.1, 0.3)
+SCAN_PERIOD = 0.1
 RELIEF_BLUR, RELIEF_NOISE = 0.03, 0.015
 
-UNDER_BASE = np.linspace(-0.2, 0.2, 5)
 HEEL, TOE, STRIDE = -0.09, 0.14, 0.45
 UNEVEN_STRICTNESS = 0.4
 """The share of the error in height that counts on uneven ground."""
@@ -51,8 +50,7 @@ def crouch_shift(contract: Contract) -> Array:
 
 
 def crouch_action(contract: Contract) -> Array:
-    assert isinstance(contract.action.scale, float)
-    return BEND / contract.action.scale
+    return np.asarray(BEND / np.asarray(contract.action.scale))
 
 
 class Legs(Environment):
@@ -62,9 +60,9 @@ class Legs(Environment):
     def __init__(self, contract: Contract, stage: Stage, robots: int, seed: int) -> None:
         self._ground = Ground(stage.terrains, robots)
         self._crouch, self._wanted_crouch = np.zeros((2, robots, 1))
-        self._poses = np.zeros((robots, round((LATENCY[1] + SCAN_PERIOD) / contract.control_dt) + 1, 2), complex)
+        self._poses = np.zeros((robots, round((stage.latency[1] + SCAN_PERIOD) / contract.control_dt) + 1, 2), complex)
         """Newest first."""
-        self._latency = np.linspace(*LATENCY, robots)
+        self._latency = np.linspace(*stage.latency, robots)
         self._shift, self._bend = crouch_shift(contract).astype(np.float32), crouch_action(contract)
         super().__init__(contract, stage, robots, seed)
         self._full_height = self._target_height.copy()

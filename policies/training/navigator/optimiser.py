@@ -12,7 +12,7 @@ class Optimiser:
         self._parameters = list(network.parameters())
         *matrices, _last = (each for each in self._parameters if each.ndim == 2)
         others = [each for each in self._parameters if not any(each is matrix for matrix in matrices)]
-        self._optimisers = (
+        self._optimisers: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.Muon(matrices, rate, weight_decay=0.02, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
             torch.optim.Adam(others, rate, betas=(0.9, 0.99), fused=True),
         )

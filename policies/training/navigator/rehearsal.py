@@ -50,11 +50,12 @@ def room(robots: Sketch, maps: Maps) -> Tensor:
 def _loss(walk: Sketch, gap: Tensor, maps: Maps) -> Tensor:
     """In metres of the way that is left."""
     left = (maps.goals[walk.route] - walk.place).abs()
+    speed: Tensor = walk.velocity[..., :2].norm(dim=-1)
     forward, sideways, turn = walk.command.unbind(dim=-1)
     return (
         torch.where(left < 0.5, (left.square() + 0.05**2).sqrt(), maps.cost(walk.route, walk.place))
         - HEADING * (walk.facing * maps.way(walk.route, walk.place).conj()).real * (left > 0.5)
-        + DANGER * (1 - gap / MARGIN).clamp(0, 1.3) ** 3 * (0.3 + walk.velocity[..., :2].norm(dim=-1))
+        + DANGER * torch.clamp(1 - gap / MARGIN, 0, 1.3).pow(3) * (0.3 + speed)
         + ROUGHNESS * walk.command.diff(dim=0, prepend=walk.command[:1]).square().sum(dim=-1)
         + HASTE * (forward - CRUISE).clamp(min=0) * ~walk.has_seen
         + AWKWARDNESS * (-forward.clamp(max=0) + sideways.square() + 0.1 * turn.square())

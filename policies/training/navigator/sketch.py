@@ -66,7 +66,7 @@ def start(maps: Maps, count: int) -> Sketch:
         gain=between(*GAIN),
         response=between(*RESPONSE),
         bias=BIAS * (2 * torch.rand(count, 3) - 1),
-        latency=torch.distributions.Categorical(torch.tensor(AGES)).sample((count,)),
+        latency=torch.bucketize(torch.rand(count), torch.tensor(AGES[:-1]).cumsum(0)),
         time=STRIDE * torch.rand(count),
         place=torch.where(torch.rand(count) < 0.05, pushed, 0),
         heading=math.tau * torch.rand(count),
@@ -106,7 +106,7 @@ def _view(robots: Sketch, facing: Tensor, maps: Maps) -> Tensor:
     place = robots.place + VIEW_ERROR * torch.randn_like(robots.place)
     distance = maps.distance(robots.route[:, None], place[:, None] + facing[:, None] * _PROBES)
     error, noise = torch.randn(2, *distance.shape)
-    return (1 - (distance + VIEW_ERROR * error) / PROBE_REACH).clamp(0, 1) + VIEW_NOISE * noise
+    return torch.add(torch.clamp(1 - (distance + VIEW_ERROR * error) / PROBE_REACH, 0, 1), noise, alpha=VIEW_NOISE)
 
 
 def _fading(value: Tensor) -> Tensor:

@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("embreex")
+
+from harness.contract import load_contract  # noqa: E402
+from harness.controller import load_network  # noqa: E402
+from harness.resources import DEMO_POLICY  # noqa: E402
+from harness.rollout import load_subject  # noqa: E402
+from harness.scenario import Box, Cylinder, Terrain, Tile, terrains  # noqa: E402
+from harness.sensors.lidar import voxelise  # noqa: E402
+from policies.training import __main__ as command_line  # noqa: E402
+from policies.training import run  # noqa: E402
+from policies.training.navigator import ground, legs, obstacles, planner, recipe, rehearsal, scans, sketch  # noqa: E402
+from policies.training.navigator.eyes import PARTS, Eyes, study, unpacked  # noqa: E402
+from policies.training.navigator.steering import Steering  # noqa: E402
+from policies.training.networks import ActorCritic  # noqa: E402
+
+WALKER = load_contract(DEMO_POLICY)
+NAVIGATOR = DEMO_POLICY.with_name("navigator.onnx")
+WALL = Terrain((Box((2, 0, 1), (2, 0.1, 2), yaw=np.pi / 2),))
+"""Across the way to (4, 0)."""
+
+
+@pytest.fixture(autouse=True)
+def _seeded_on_one_thread():
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+
+
+def test_the_legs_start_as_the_walker():
+    model = ActorCritic(WALKER.observation, np.eye(1), legs.Legs.cue_mirror)
+    model.adopt(DEMO_POLICY)
+    observation = torch.randn(8, 47 + len(legs.Legs.cue_mirror))
+    walker = load_network(DEMO_POLICY)({"observation": observation[:, :47].numpy()})["action"]
+    np.testing.assert_allclose(model.frozen()(observation).detach(), walker, atol=1e-4)
+
+
+def test_the_ground_turns_with_the_robot():
+    step = ground.Ground([terrains.step(0.1, start=0.4)], robots=2)
+    facing_it, facing_away = step.heights(np.array([[0, 1], [0, -1]], complex), ground.RELIEF)
+    np.testing.assert_allclose(facing_it, 0.1 * (ground.RELIEF.real > 0.4), atol=1e-6)
+    assert not facing_away.any()
+
+
+def test_distances_from_obstacles():
+    shapes = [*WALL.shapes, Cylinder((-2, 0, 1), 0.3, 2)]
+    found = obstacles.distance(shapes, np.array([1, 2, 2.35 + 1.4j, -1.5, 9j]))
+    np.testing.assert_allclose(found, [0.95, -0.05, 0.5, 0.2, obstacles.FAR], atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["ceiling", "forest", "door", "platform", "pile", "upstairs", "downstairs"])
+def test_shapes_are_sorted_by_what_they_call_for(name):
+    terrain = Tile(name, 0.7).draw(np.random.default_rng(0))
+    assert len(obstacles.in_the_way(terrain)) == len(terrain.shapes) * (name in ("forest", "door"))
+    assert len(obstacles.overhead(terrain)) == len(terrain.shapes) * (name == "ceiling")
+
+
+def test_the_planner_goes_round_a_wall():
+    maps = planner.Maps([Terrain(), WALL], np.full((2, 1), 4 + 0j))
+    routes, places = torch.arange(2), torch.full((2,), 0.01 + 0.2j)
+    straight, around = maps.cost(routes, places)
+    assert straight == pytest.approx(4, abs=0.06)
+    grazing, wide = (abs(2 + side - 0.2j) + abs(2 - side) for side in (1.25j, 1.7j))
+    assert grazing < around < wide
+    assert maps.way(routes, places)[1].imag > 0.3
+
+
+def test_rehearsal_teaches_the_way_to_the_goal(monkeypatch):
+    monkeypatch.setattr(rehearsal, "ROBOTS", 24)
+    maps, steering = planner.Maps([Terrain()], np.array([[4, -4j]])), Steering()
+
+    def distance_left():
+        robots, weights = sketch.start(maps, 64), steering.tied()
+        for _ in range(40):
+            robots = sketch.advance(robots, weights, maps)
+        return (maps.goals[robots.route] - robots.place).abs().mean()
+
+    untaught = distance_left()
+    list(rehearsal.rehearse(steering, maps, updates=30))
+    assert distance_left() < 0.7 * untaught
+
+
+@pytest.fixture(scope="module")
+def lessons():
+    subject = load_subject(NAVIGATOR)
+    postures = legs.Legs(WALKER, replace(recipe.LEGS[0], variations={}), 2, 0).state
+    return scans.scan_tiles(subject.contract, subject.robot, subject.surfaces, [Tile("door")], postures, seed=0)
+
+
+def test_a_lesson_marks_the_walls_that_its_grid_shows(lessons):
+    points = np.stack(np.broadcast_arrays(obstacles.PROBES.real, obstacles.PROBES.imag, -0.2))  # under the hands
+    grid, nearness = load_contract(NAVIGATOR).sensors.grid, lessons.truth[:, : PARTS[0]]
+    voxels = [voxelise(point[:, None], grid).argmax() for point in points.T]
+    occupied = unpacked(lessons.grids).flatten(1).numpy()[:, voxels] > 0
+    assert occupied.sum() > 20
+    assert nearness[occupied].mean() > 0.85 > 0.3 > nearness[~occupied].mean()
+
+
+def test_the_eyes_learn(lessons):
+    first, *_, last = study(Eyes(), lessons, updates=30)
+    assert last < 0.5 * first
+
+
+def test_the_whole_recipe_gives_a_navigator_that_fits_its_contract(tmp_path, monkeypatch):
+    (policies := tmp_path / "policies").mkdir()
+    for name in ("walker.onnx", "walker.yaml", "navigator.yaml"):
+        (policies / name).write_bytes(DEMO_POLICY.with_name(name).read_bytes())
+    brief = {
+        "LEGS": [replace(stage, samples=1, terrains=stage.terrains[-1:]) for stage in recipe.LEGS],
+        "SCANNED": recipe.SCANNED[-1:],
+        "REHEARSED": recipe.REHEARSED[-1:],
+        "STUDY_UPDATES": 1,
+        "REHEARSAL_UPDATES": 1,
+    }
+    for name, value in brief.items():
+        monkeypatch.setattr(recipe, name, value)
+    monkeypatch.setattr(command_line, "ROOT", tmp_path)
+    monkeypatch.setattr(run, "ROBOTS", 4)
+    command_line.train("navigator")
+    whole = load_subject(policies / "navigator.onnx").network
+    assert (whole.inputs, whole.outputs) == (load_network(NAVIGATOR).inputs, load_network(NAVIGATOR).outputs)
+    command_line.train("navigator", first_stage=5)
+    assert (policies / "navigator.onnx").read_bytes() == whole.path.read_bytes()
