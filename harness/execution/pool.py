@@ -80,4 +80,5 @@ def _prepare_worker(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     Thread(target=leave_with_parent, daemon=True).start()
-    import_module("harness.rollout")
+    for module in "harness.rollout", "harness.engines.mujoco":  # while the parent loads the robot
+        import_module(module)
