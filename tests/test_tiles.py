@@ -39,6 +39,12 @@ def test_a_tile_depends_on_the_seed_and_the_trial_alone():
     assert {trial.goal for trial in forest.trials(40)} == {(4, 0), (0, 4), (-4, 0), (0, -4)}
 
 
+def test_a_scenarios_description_tells_what_size_of_robot_its_tile_is_for():
+    """A baseline that is refused for another scenario says what differs."""
+    described = Scenario(Reach(), terrain=Tile("door", stature=Stature(leg=0.7))).describe()
+    assert described["stature"] == "1.32 m high, 0.7 m to the base and 0.5 m wide"
+
+
 def test_an_ablation_repeats_the_trials():
     seeing, blind = (
         Scenario(Reach(), terrain=Tile("door"), heading=Uniform(-3, 3), sight=Sight(blind=b)) for b in (False, True)

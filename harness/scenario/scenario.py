@@ -150,6 +150,7 @@ class Scenario:
         parts: dict[str, object] = {"task": self.task, "seconds": self.seconds, "events": list(self.events) or None}
         parts |= {
             "terrain": self.terrain.describe(),
+            "stature": self.terrain.stature if isinstance(self.terrain, Tile) else None,
             "sight": self.sight.describe(),
             "draws": "common" if self.common_draws else None,
             "step_divisor": self.step_divisor if self.step_divisor > 1 else None,

@@ -44,6 +44,9 @@ class Stature:
         for field in fields(self):
             check_range(f"a robot's {field.name}", getattr(self, field.name), 0.1, 3)
 
+    def __str__(self) -> str:
+        return f"{self.height:g} m high, {self.leg:g} m to the base and {self.width:g} m wide"
+
 
 G1 = Stature()
 
