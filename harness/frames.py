@@ -78,6 +78,11 @@ def heading(quat: Array) -> Array:
     return yaw
 
 
+def facing(quat: Array) -> Array:
+    """The level frame with the same heading."""
+    return from_axis_angle(UP, heading(quat))
+
+
 def tilt(quat: Array) -> Array:
     """The angle between the frame's z axis and the vertical."""
     angle: Array = np.arccos(np.maximum(1 - 2 * (quat[..., 1] ** 2 + quat[..., 2] ** 2), -1))

@@ -77,7 +77,7 @@ class Clip:
 
 def turn_between(source: Array, target: Array) -> Array:
     """The yaw of the rotation from one orientation to another, as a quaternion."""
-    return frames.from_axis_angle(frames.UP, frames.heading(frames.multiply(target, frames.conjugate(source))))
+    return frames.facing(frames.multiply(target, frames.conjugate(source)))
 
 
 @lru_cache(maxsize=4)

@@ -36,7 +36,7 @@ def height_scan(
         if terrain.shapes:
             on_terrain[id(terrain)].append(trial)
     for trials in on_terrain.values():
-        facing = frames.from_axis_angle(frames.UP, frames.heading(motion.quat[trials]))
+        facing = frames.facing(motion.quat[trials])
         points = motion.pos[trials, None] + frames.rotate(facing[:, None], grid)
         ground = inputs.terrains[trials[0]].height
         if cell is None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness import frames
 from harness.frames import Array
 from harness.report.meshes import Json, robot_meshes, terrain_meshes
 from harness.report.voxels import packed_voxels
@@ -115,8 +114,7 @@ def _packed(values: Array) -> Json:
 
 
 def _push(trace: Trace, push: Push[float]) -> Json:
-    heading = frames.heading(trace.base_quat_w[int(push.at / trace.info.dt)])
-    velocity = frames.rotate(frames.from_axis_angle(frames.UP, heading), np.array([*push.velocity, 0.0]))
+    velocity = push.velocity_w(trace.base_quat_w[int(push.at / trace.info.dt)])
     return {"at": push.at, "velocity": velocity.round(3).tolist()}
 
 

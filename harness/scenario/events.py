@@ -4,7 +4,11 @@ import math
 from dataclasses import dataclass, field
 from typing import Generic, Literal
 
+import numpy as np
+
+from harness import frames
 from harness.errors import SetupError
+from harness.frames import Array
 from harness.scenario.variations import V, check_range
 
 
@@ -26,6 +30,10 @@ class Push(Generic[V]):
             raise SetupError(f"a push's velocity is (forwards, left), not {self.velocity!r}.")
         for value in self.velocity:
             check_range("a push's velocity", value, drawn=True)
+
+    def velocity_w(self, base_quat_w: Array) -> Array:
+        """In the world, for a trial's push of a robot that is turned so."""
+        return frames.rotate(frames.facing(base_quat_w), np.array([*self.velocity, 0.0]))
 
 
 @dataclass(frozen=True)

@@ -68,4 +68,4 @@ def has_fallen(subject: Subject, height: Array, quat: Array) -> Array:
 
 
 def _unturn(quat: Array) -> Array:
-    return frames.from_axis_angle(frames.UP, -frames.heading(quat))
+    return frames.conjugate(frames.facing(quat))

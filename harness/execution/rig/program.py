@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,7 +11,6 @@ from typing import Self
 
 import numpy as np
 
-from harness import frames
 from harness.controller import Decision
 from harness.engines import Steps
 from harness.errors import SetupError, SimulationError
@@ -70,16 +68,11 @@ class ProgramBench:
         subject, server, engine = self._subject, self._server, self._server.hoist.engine
         dt, lost_before = subject.contract.control_dt, server.pace.lost
         rows, ending = row_at(trial.seconds, dt), Ending.TIME
-        recorder, pushes = Recorder(subject.robot, self._rig.name, engine.physics, rows), defaultdict(list)
-        for event in trial.events:
-            if isinstance(event, Push):
-                pushes[row_at(event.at, dt)].append(np.array([[*event.velocity, 0.0]]))
-        referee = Referee(subject, [trial])
+        recorder, referee = Recorder(subject.robot, self._rig.name, engine.physics, rows), Referee(subject, [trial])
         for row in range(rows):
-            for push in pushes[row]:
-                engine.push(
-                    frames.rotate(frames.from_axis_angle(frames.UP, frames.heading(engine.state.base_quat_w)), push)
-                )
+            for event in trial.events:
+                if isinstance(event, Push) and row_at(event.at, dt) == row:
+                    engine.push(event.velocity_w(engine.state.base_quat_w))
             state = engine.state
             self._steer(command := operator.command(row, state))
             ticks = [self._tick() for _ in range(subject.wiring.substeps // server.substeps)]

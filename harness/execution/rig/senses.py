@@ -97,7 +97,7 @@ class Sender:
 
     def tick(self, state: State) -> None:
         if self._has_goal and (target := self._channels.news("target")) is not None:
-            facing = frames.from_axis_angle(frames.UP, frames.heading(state.base_quat_w))
+            facing = frames.facing(state.base_quat_w)
             self._senses.goal = (state.base_pos_w + frames.rotate(facing, np.append(target["values"], 0)))[:2]
             self._targets.append((self._row, float(target["stamp"])))
         if self._row >= self._senses.wakes:
