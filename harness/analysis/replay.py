@@ -53,10 +53,8 @@ def replay(trace: Path, policy: Path | None = None, trusted: bool = False) -> Re
     if saved.info.engine.endswith("_rig"):
         raise SetupError(f"{name} ran in real time on a rig, so it cannot be run again. The run's report plots it.")
     subject = _subject(folder, run, saved, policy, trusted)
-    engine, made = saved.info.engine, run.provenance
+    engine, made, hashes = saved.info.engine, run.provenance, subject.hashes
     [again] = simulate(subject, engine, [saved.trial])
-    hashes = {"policy": subject.network.digest, "contract": subject.contract.digest, "robot": subject.robot.digest}
-    hashes |= {"companion": subject.companion.network.digest} if subject.companion else {}
     facts = {f"the {key}": (made.hashes.get(key, "")[:8], digest[:8]) for key, digest in hashes.items()}
     facts |= {engine: (made.versions.get(engine, ""), ENGINES[engine].version()), "the host": (made.host, host())}
     differences = tuple(f"{what} was {old}, and is {new}" for what, (old, new) in facts.items() if old != new)

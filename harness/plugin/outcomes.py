@@ -1,9 +1,6 @@
 """Between a test's checks and pytest's idea of its outcome."""
 
-import os
-import shlex
 from inspect import getdoc
-from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -13,6 +10,7 @@ from harness.plugin.planning import Plan
 from harness.results import Ledger, RunFolder
 from harness.results.checks import blocking, describe
 from harness.results.record import MeasurementRecord, Outcome, TestRecord
+from harness.results.wording import replay_command
 
 MOST_EXPLAINED = 4
 
@@ -24,13 +22,9 @@ def failure_text(ledger: Ledger, folder: RunFolder) -> str:
         if (check := measurement.check) and number < MOST_EXPLAINED:
             lines += [f"  {line}" for line in check.evidence]
             if check.replay and check.replay not in on_a_rig:
-                lines.append(f"  harness replay {shlex.quote(shortest(folder.traces / check.replay))}")
+                lines.append(f"  {replay_command(folder.traces / check.replay)}")
     reasons = {m.check.limit: m.check.why for m in blocking(ledger.measurements) if m.check and m.check.limit}
     return "\n".join([*lines, *(f"limit {name}: {why}" for name, why in reasons.items())])
-
-
-def shortest(path: Path) -> str:
-    return min(str(path), os.path.relpath(path), key=len)
 
 
 def name_without_engines(item: pytest.Item, plan: Plan) -> str:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.plugin.outcomes import shortest
 from harness.results import Run, RunFolder
 from harness.results.checks import describe
 from harness.results.record import TestRecord, TrialRecord
+from harness.results.wording import shortest
 
 MOST_LINES = 12
 COLOURS = {"pass": "green", "fail": "red", "error": "red", "inconclusive": "yellow"}

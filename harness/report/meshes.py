@@ -7,8 +7,8 @@ import numpy as np
 from harness import frames
 from harness.frames import Array
 from harness.robot import Robot, Shape
-from harness.robot.surfaces import box, cylinder
 from harness.scenario import Box, Cylinder, Terrain
+from harness.sensors.caster import mesh_of
 
 AROUND, RINGS = 14, 8
 TALL = 3
@@ -73,10 +73,7 @@ def terrain_meshes(terrain: Terrain) -> list[Json]:
     """Obstacles are sheer, so that they do not hide the robot."""
     meshes = []
     for shape in terrain.shapes:
-        if isinstance(shape, Box):
-            mesh = box(np.divide(shape.size, 2)).placed(frames.to_matrix(shape.quat), np.array(shape.center))
-        else:
-            mesh = cylinder(shape.radius, shape.height / 2, AROUND).placed(np.eye(3), np.array(shape.center))
+        mesh = mesh_of(shape, AROUND)
         corners, index = np.unique(mesh.vertices.round(3), axis=0, return_inverse=True)
         meshes.append(
             {"corners": corners.ravel().tolist(), "faces": _faces(index, mesh.faces), "sheer": is_obstacle(shape)}

@@ -1,7 +1,5 @@
 """The HTML report of one run: a verdict, and then each section that has something to say."""
 
-import os
-import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +14,7 @@ from harness.report.player import Reel, player_data
 from harness.report.plots import Plotter
 from harness.report.rendering import colour_slots, render
 from harness.results import Run, RunFolder
+from harness.results.wording import replay_command
 from harness.robot import Robot
 
 MOST_JOINTS = 12
@@ -38,8 +37,7 @@ class Report:
     plotter: Plotter
 
     def replay_command(self, trial: str) -> str:
-        path = (self.folder.traces / trial).absolute()
-        return f"harness replay {shlex.quote(min(str(path), os.path.relpath(path), key=len))}"
+        return replay_command(self.folder.traces / trial)
 
 
 @dataclass(frozen=True)

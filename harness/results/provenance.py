@@ -27,14 +27,6 @@ def begin_run(
     arguments: Sequence[str] = (),
 ) -> Run:
     """Until it is concluded, a run says that it did not finish; that is what a crash leaves behind."""
-    hashes = {
-        "policy": subject.network.digest,
-        "contract": subject.contract.digest,
-        "robot": subject.robot.digest,
-        "settings": settings.digest,
-    }
-    if subject.companion:
-        hashes["companion"] = subject.companion.network.digest
     versions = {"harness": version("legged-harness"), "python": platform.python_version()}
     versions |= {package: version(package) for package in ("numpy", "onnxruntime")}
     return Run(
@@ -48,7 +40,7 @@ def begin_run(
         provenance=Provenance(
             policy=str(subject.network.path.absolute()),
             robot=subject.robot.name,
-            hashes=hashes,
+            hashes=subject.hashes | {"settings": settings.digest},
             versions=versions | {engine: ENGINES[engine].version() for engine in engines},
             host=host(),
             arguments=tuple(arguments),

@@ -78,7 +78,7 @@ class TrialRecord(Record):
 
     @property
     def ended_early(self) -> bool:
-        return self.ending not in (Ending.TIME, Ending.ARRIVED)
+        return self.ending.is_early
 
 
 class ScenarioRecord(Record):

@@ -1,6 +1,9 @@
-"""Numbers as people read them."""
+"""Numbers and paths as people read them."""
 
 import math
+import os
+import shlex
+from pathlib import Path
 
 
 def quantity(value: float, unit: str) -> str:
@@ -12,3 +15,11 @@ def quantity(value: float, unit: str) -> str:
     shown = 100 * value if unit == "%" else value
     digits = f"{shown:.0f}" if abs(shown) >= 100 else f"{round(shown, 5) + 0.0:.3g}"
     return digits + ("%" if unit == "%" else f" {unit}".rstrip())
+
+
+def shortest(path: Path) -> str:
+    return min(str(path.absolute()), os.path.relpath(path), key=len)
+
+
+def replay_command(trace: Path) -> str:
+    return f"harness replay {shlex.quote(shortest(trace))}"

@@ -47,9 +47,6 @@ class RobotSpec(Schema):
             return self
         return self.model_copy(update={"file": built_in_robots().get(str(self.file), folder / self.file)})
 
-    def overridden_by(self, other: "RobotSpec") -> "RobotSpec":
-        return self.model_copy(update={key: value for key, value in other if value is not None})
-
 
 def read_robot_spec(path: Path) -> RobotSpec:
     """What `--robot` names: a built-in robot, MJCF, URDF, or YAML that points to one and adds to it."""

@@ -49,6 +49,12 @@ class Subject:
         return load_network(self.contract.encoder.file) if self.contract.encoder else None
 
     @property
+    def hashes(self) -> dict[str, str]:
+        """Of each of its parts, as a run's provenance keeps them."""
+        own = {"policy": self.network.digest, "contract": self.contract.digest, "robot": self.robot.digest}
+        return own | ({"companion": self.companion.network.digest} if self.companion else {})
+
+    @property
     def perceives(self) -> bool:
         return bool(self.contract.sensors.goal or self.contract.sensors.images)
 

@@ -10,8 +10,8 @@ import numpy as np
 from harness import frames
 from harness.errors import SetupError
 from harness.frames import Array
-from harness.robot.surfaces import Mesh, Surfaces, box, cylinder
-from harness.scenario import Box, Terrain
+from harness.robot.surfaces import SIDES, Mesh, Surfaces, box, cylinder
+from harness.scenario import Box, Cylinder, Terrain
 from harness.sensors.fan import Fan
 from harness.sensors.poses import Pose
 
@@ -39,17 +39,19 @@ class _Scene:
         return np.where(found < rest, found + near, lengths).reshape(ranges.shape)
 
 
+def mesh_of(shape: Box | Cylinder, sides: int = SIDES) -> Mesh:
+    """A shape of a terrain, where it stands."""
+    if isinstance(shape, Box):
+        return box(np.divide(shape.size, 2)).placed(frames.to_matrix(shape.quat), np.array(shape.center))
+    return cylinder(shape.radius, shape.height / 2, sides).placed(np.eye(3), np.array(shape.center))
+
+
 class Ground:
     """The plane and a terrain's shapes."""
 
     def __init__(self, terrain: Terrain) -> None:
         self.terrain = terrain
-        meshes = [
-            box(np.divide(shape.size, 2)).placed(frames.to_matrix(shape.quat), np.array(shape.center))
-            if isinstance(shape, Box)
-            else cylinder(shape.radius, shape.height / 2).placed(np.eye(3), np.array(shape.center))
-            for shape in terrain.shapes
-        ]
+        meshes = [mesh_of(shape) for shape in terrain.shapes]
         self._scene = _Scene(Mesh.joined(meshes))
         bounds = np.array([(mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)) for mesh in meshes], np.float32)
         self._lows, self._highs = bounds.reshape(-1, 2, 3).swapaxes(0, 1)

@@ -35,6 +35,11 @@ class Ending(StrEnum):
     STALLED = "did not move"
     FEET_TOO_CLOSE = "crossed its feet"
 
+    @property
+    def is_early(self) -> bool:
+        """Whether it cuts a trial short. That counts against the policy in every metric."""
+        return self not in (Ending.TIME, Ending.ARRIVED)
+
 
 class JointInfo(Schema):
     """Limits are infinite where unknown. `rated_torque` is None where the contract states none.
@@ -199,8 +204,7 @@ class Trace:
 
     @property
     def ended_early(self) -> bool:
-        """Whether the trial was cut short. That counts against the policy in every metric."""
-        return self.info.ending not in (Ending.TIME, Ending.ARRIVED)
+        return self.info.ending.is_early
 
     @property
     def poses(self) -> State:
