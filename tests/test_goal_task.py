@@ -1,5 +1,6 @@
 """The goal task's rules, scores and failure modes, and the mirror test."""
 
+import runpy
 from dataclasses import replace
 from pathlib import Path
 
@@ -195,6 +196,13 @@ def test_the_mirror_tells_a_symmetric_policy_from_one_that_is_not(walker, tmp_pa
     seer = load_subject(write_seer(tmp_path / "seer.onnx"))
     [trace] = simulate(seer, "mujoco", [Scenario(Reach((1, 3)), seconds=0.3, terrain=Tile("door")).trial(1)])
     assert mirror_error(seer)(trace) > 1
+
+
+def test_a_walkers_claim_of_symmetry_is_tested_on_its_walk(walker):
+    test = runpy.run_path(str(ROOT / "scenarios/test_navigation.py"))["test_acts_alike_in_a_mirror"]
+    claims = walker.contract.claims.model_copy(update={"symmetric": True})
+    envelope = Envelope(replace(walker, contract=walker.contract.model_copy(update={"claims": claims})))
+    assert test.harness_scenario.cases(envelope) == {"": envelope.cruise}
 
 
 def test_the_mirror_allows_for_actions_whose_scales_differ_in_sign(tmp_path):
