@@ -1,18 +1,22 @@
 """Trials that begin alike are simulated once up to where they part, and nobody can tell from their traces."""
 
+import pickle
 import re
 import subprocess
 import sys
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from optional import imported
+from seeing import write_seer
 from toys import write_policy, write_toppler
 
 from harness import load_subject, sweep
 from harness.engines import ENGINES, Engine
 from harness.errors import SetupError
-from harness.execution.batching import MAX_MODEL_TEXT, plan_batches
+from harness.execution.batching import MAX_BYTES, MAX_MODEL_TEXT, plan_batches
 from harness.resources import DEMO_POLICY
 from harness.rollout import simulate, simulate_each
 from harness.scenario import Command, Follow, Push, Reach, Scenario, Stand, Switch, Tile, Track, Uniform, Walk, terrains
@@ -107,6 +111,26 @@ def test_steering_and_arrival_are_shared(walker, task):
     shared = simulate(walker, "mujoco", trials)
     assert {trace.info.ending for trace in shared} >= {Ending.ARRIVED}
     assert_same(shared, alone(walker, trials))
+
+
+def test_what_the_sensors_read_is_as_for_the_trial_alone(tmp_path):
+    imported("embreex")
+    seer = load_subject(write_seer(tmp_path / "seer.onnx"))
+    trials = pushes(Reach((2, 0)), terrain=terrains.pillars([(0.6, 0.3), (0.2, 0.7)]))
+    shared, each = simulate(seer, "mujoco", trials), alone(seer, trials)
+    assert_same(shared, each)
+    assert all(
+        one.seen("grid").tobytes() == other.seen("grid").tobytes() for one, other in zip(shared, each, strict=True)
+    )
+    assert pickle.loads(pickle.dumps(seer)).surfaces == pickle.loads(pickle.dumps(seer)).surfaces  # by identity
+
+
+def test_a_batch_of_depth_images_fits_in_memory(table):
+    camera = {"pixels": [160, 120], "fov": 90, "range": [0, 3], "hz": 25, "position": [0.3, 0, 0]}
+    sensors = table.contract.sensors.model_validate({"depth": camera})
+    vars(subject := copy(table)).update(contract=table.contract.model_copy(update={"sensors": sensors}))
+    wanted = [("mujoco", trial) for trial in Scenario(Stand(), seconds=10).trials(8)]
+    assert max(map(len, plan_batches(subject, wanted, 1))) == MAX_BYTES // (160 * 120 * 4 * 25 * 10)
 
 
 def test_a_fall_before_the_parting_ends_all_who_shared_it(tmp_path, stepped):

@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import prod
 
 from harness.engines import ENGINES
 from harness.rollout import Subject
 from harness.rollout.sharing import beginning
 from harness.scenario import Terrain, Trial
 
-MAX_ROWS = 50_000
-"""Control steps that a batch may hold in memory."""
+MAX_BYTES = 75_000_000
+"""Of the traces of one batch."""
+ROW_BYTES = 1500
+"""Of the channels of one control step, for a large robot."""
 MAX_MODEL_TEXT = 8_000_000
 """Each terrain of a batch has its own copy of the robot, which takes some thirty times the size of its MJCF."""
 LEAST_COST = 40_000
@@ -38,13 +41,14 @@ def plan_batches(subject: Subject, wanted: Sequence[tuple[str, Trial]], workers:
     queue = list(_by_beginning(subject, wanted))
     remaining = sum(price for _, _, price in queue)
     least = min(LEAST_COST, remaining / workers)
+    most_seconds = MAX_BYTES / _bytes_per_second(subject)
     batches: list[_Batch] = []
     filling: dict[tuple[str, int], _Batch] = {}
 
     def has_room(batch: _Batch, engine: str, trial: Trial, first: int) -> bool:
         return (
             (first in batch.beginnings or len(batch.beginnings) < ENGINES[engine].batch_size)
-            and (len(batch.indices) + 1) * max(batch.longest, trial.seconds) * subject.contract.control_hz <= MAX_ROWS
+            and (len(batch.indices) + 1) * max(batch.longest, trial.seconds) <= most_seconds
             and (trial.terrain in batch.terrains or len(batch.terrains) * len(subject.robot.mjcf) < MAX_MODEL_TEXT)
             and batch.cost < max(least, (remaining + batch.cost) / workers)
         )
@@ -60,6 +64,14 @@ def plan_batches(subject: Subject, wanted: Sequence[tuple[str, Trial]], workers:
         batch.terrains.add(trial.terrain)
         batch.longest, batch.cost, remaining = max(batch.longest, trial.seconds), batch.cost + price, remaining - price
     return [batch.indices for batch in batches]
+
+
+def _bytes_per_second(subject: Subject) -> float:
+    """Of a trace. Its images take a float for each value and its grid a bit, each time that they change."""
+    sensors, hz = subject.contract.sensors, subject.contract.control_hz
+    images = sum(4 * prod(each.shape) * min(each.hz, hz) for each in (sensors.depth, sensors.height_map) if each)
+    scans = min(sum(lidar.hz for lidar in sensors.lidars.values()), hz)
+    return ROW_BYTES * hz + images + (prod(sensors.grid.shape) / 8 * scans if sensors.grid else 0)
 
 
 def _by_beginning(subject: Subject, wanted: Sequence[tuple[str, Trial]]) -> Iterator[tuple[int, int, float]]:

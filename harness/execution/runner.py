@@ -26,7 +26,8 @@ WORTH_A_POOL = 80_000
 
 
 def _size(trace: Trace) -> int:
-    return min(RECENT_BYTES, sum(values.nbytes for values in trace.channels.values()))
+    arrays = [*trace.channels.values(), *(held.values for held in trace.readings.values())]
+    return min(RECENT_BYTES, sum(values.nbytes for values in arrays))
 
 
 @dataclass(frozen=True)

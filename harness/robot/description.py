@@ -1,10 +1,8 @@
 """A robot as plain data, from which every engine builds its model."""
 
-import pickle
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import sha256
 from typing import Literal
 
@@ -12,6 +10,7 @@ import numpy as np
 
 from harness.errors import SetupError, unknown
 from harness.frames import Array, conjugate, multiply, rotate
+from harness.robot.interned import Interned
 
 GROUND = "ground"
 """The name of the plane in `Robot.mjcf`. Terrain copies its contact settings."""
@@ -146,7 +145,7 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
-class Robot:
+class Robot(Interned):
     """Links, joints, feet and named frames, all read from `mjcf`."""
 
     name: str
@@ -175,14 +174,6 @@ class Robot:
     def digest(self) -> str:
         return sha256(self.mjcf.encode()).hexdigest()
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Robot"], tuple[bytes]]:
-        """A worker gets the robot with every batch. It stays one object there, so its models and hulls are kept."""
-        return _unpickled, (self._pickled,)
-
-    @cached_property
-    def _pickled(self) -> bytes:
-        return pickle.dumps([getattr(self, field.name) for field in fields(self)])
-
     @property
     def mass(self) -> float:
         return sum(link.mass for link in self.links)
@@ -205,8 +196,3 @@ class Robot:
         if name not in self.frames:
             raise SetupError(unknown("body or site", name, self.frames))
         return self.frames[name]
-
-
-@lru_cache(maxsize=8)
-def _unpickled(content: bytes) -> Robot:
-    return Robot(*pickle.loads(content))

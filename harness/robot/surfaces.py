@@ -12,6 +12,7 @@ from harness.files import read_bytes
 from harness.frames import Array
 from harness.robot import scene
 from harness.robot.description import Robot
+from harness.robot.interned import Interned
 from harness.robot.loading import MAX_ROBOT_BYTES, compiling, read_spec
 
 SIDES = 64
@@ -21,7 +22,7 @@ Geom = mujoco.mjtGeom
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh:
+class Mesh(Interned):
     vertices: Array
     faces: Array
 

@@ -211,9 +211,8 @@ class _Loop:
                 self._rows[index], self._endings[index] = row + 1, ending
 
     def _push(self, index: int, push: Push[float]) -> None:
-        facing = frames.from_axis_angle(frames.UP, frames.heading(self._engine.state.base_quat_w[index]))
         velocity = np.zeros((len(self._trials), 3))
-        velocity[index] = frames.rotate(facing, np.array([*push.velocity, 0.0]))
+        velocity[index] = push.velocity_w(self._engine.state.base_quat_w[index])
         self._engine.push(velocity)
 
     def _has_fallen(self, state: State, row: int) -> Array:
