@@ -156,7 +156,7 @@ def test_a_foot_in_a_gap_is_told_from_one_on_a_stair():
         return make_trace(Scenario(Reach((4, 0)), terrain=terrain), Ending.FELL, foot_pos_w=place)
 
     gap = Terrain([terrains.slab(1, 1.6, 0.1), terrains.slab(1.8, 2.4, 0.1)])
-    assert failure_mode(fell(gap)) == (Mode.MISSED_GAP, "right stood in a gap at 8.50 s, and it fell at 10.00 s")
+    assert failure_mode(fell(gap)) == (Mode.MISSED_GAP, "its right stood in a gap at 8.50 s, and it fell at 10.00 s")
     assert failure_mode(fell(terrains.stairs(0.1)))[0] is Mode.BALANCE
 
 

@@ -92,7 +92,7 @@ def _struck(last: Trace) -> tuple[int, str] | None:
         return None
     link = force.max(axis=0).argmax()
     row = int(np.argmax(force[:, link] > 0))
-    words = f"{last.info.links[link]} was struck at {last.time[row]:.2f} s with {force.max():.0f} N"
+    words = f"its {last.info.links[link]} was struck at {last.time[row]:.2f} s with {force.max():.0f} N"
     return last.first_row + row, words
 
 
@@ -112,7 +112,7 @@ def _step_into_a_gap(last: Trace) -> str | None:
         steps = np.linspace(0, GAP_WIDTH * leg, 8)[1:, None] * way / np.linalg.norm(way)
         sides = terrain.height(place + np.array([steps, -steps]) + (0, 0, leg / 2)) - place[2]
         if (np.where(sides < leg / 2, sides, 0).max(axis=1) > GAP_DEPTH * leg).all():
-            return f"{last.info.feet[foot]} stood in a gap at {last.time[row]:.2f} s"
+            return f"its {last.info.feet[foot]} stood in a gap at {last.time[row]:.2f} s"
     return None
 
 
