@@ -216,10 +216,21 @@ def test_the_mirror_allows_for_actions_whose_scales_differ_in_sign(tmp_path):
     assert mirror_error(subject)(trace) < 1e-4
 
 
-def test_a_grid_that_lies_to_one_side_has_no_mirror_image(tmp_path):
+CAMERA = {"position": [0, 0, 0.1], "pixels": [8, 6], "fov": 80, "range": [0, 2], "hz": 10}
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        {"grid": GRID | {"corner": [-1, 0, 0]}},
+        {"depth": CAMERA | {"crop": [0, 0, 2, 0]}},
+        {"depth": CAMERA | {"angles": [0, 30, 45]}},
+    ],
+)
+def test_a_view_that_lies_to_one_side_has_no_mirror_image(tmp_path, view):
     imported("embreex")
-    seer = load_subject(write_seer(tmp_path / "seer.onnx", sensors=SENSORS | {"grid": GRID | {"corner": [-1, 0, 0]}}))
-    with pytest.raises(NotApplicable, match="grid is not centred"):
+    seer = load_subject(write_seer(tmp_path / "seer.onnx", sensors=SENSORS | view))
+    with pytest.raises(NotApplicable, match="is not centred"):
         mirror_error(seer)
 
 

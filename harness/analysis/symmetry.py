@@ -21,6 +21,8 @@ from harness.trace import Trace
 VECTOR, ROTATION = np.array([1, -1, 1]), np.array([-1, 1, -1])
 TOLERANCE = 0.02
 """How far from each other's mirror image two joints may be: in m, and between their unit axes."""
+ASKEW = 0.1
+"""The sine of the roll or yaw past which a flipped image is not that of the mirrored scene."""
 DEFINITION = (
     "The RMS gap between the joint targets for a mirrored trial and the mirror of the trial's own, "
     "as a share of how much the targets vary."
@@ -51,16 +53,18 @@ def mirror_error(subject: Subject) -> Metric:
 
 
 class Mirror:
-    """Raises `NotApplicable` unless the robot, the joints that the policy drives and its grid are symmetric."""
+    """Raises `NotApplicable` unless the robot, the joints that the policy drives and its view are symmetric."""
 
     def __init__(self, subject: Subject) -> None:
         self._subject, driven = subject, subject.wiring.driven.tolist()
         self._partner, self._sign = joint_mirror(subject.robot)
         if set(self._partner[driven].tolist()) != set(driven):
             raise NotApplicable("the policy drives a joint on one side only")
-        grid = subject.contract.sensors.grid
+        grid, depth = subject.contract.sensors.grid, subject.contract.sensors.depth
         if grid and abs(grid.corner[1] + grid.cells[1] * grid.cell[1] / 2) > grid.cell[1] / 2:
             raise NotApplicable("the grid is not centred between left and right")
+        if depth and (depth.crop[2] != depth.crop[3] or np.abs(np.sin(np.radians(depth.angles[::2]))).max() > ASKEW):
+            raise NotApplicable("the depth image is not centred between left and right")
         self._action_order = [driven.index(joint) for joint in self._partner[driven].tolist()]
 
     def error(self, episode: Episode, sensors: Sensors) -> float:
