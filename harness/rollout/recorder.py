@@ -9,6 +9,7 @@ from harness.controller import Decision
 from harness.engines import Physics, Steps
 from harness.frames import Array
 from harness.robot import Robot, State
+from harness.robot.feet import shared_soles
 from harness.robot.kinematics import Kinematics
 from harness.rollout.subject import Subject
 from harness.rollout.tracking import tracking_channels
@@ -28,7 +29,7 @@ class Recorder:
         self, robot: Robot, engine: str, physics: Physics, rows: int, trials: int = 1, base_only: bool = False
     ) -> None:
         self._robot, self._engine, self._physics, self._base_only = robot, engine, physics, base_only
-        self._feet = list(robot.feet)
+        self._feet, self._shared_soles = list(robot.feet), shared_soles(robot)
         self._buffers: dict[str, Array] = {}
         self._stored, self._where = 0, np.zeros((trials, rows), int)
 
@@ -50,6 +51,10 @@ class Recorder:
     def _forces(self, state: State, steps: Steps) -> dict[str, Array]:
         """The means and peaks within a control step."""
         torque, speed, force = steps.torque, steps.state.joint_vel, steps.contact_force
+        force = force.copy() if self._shared_soles else force
+        for shin, foot in self._shared_soles.items():  # which of the two an engine picks for a step is chance
+            force[:, :, foot] += force[:, :, shin]
+            force[:, :, shin] = 0
         squared_force = force[..., 0] ** 2 + force[..., 1] ** 2 + force[..., 2] ** 2
         limit = self._physics.torque_limit
         if self._physics.torque_speed:
