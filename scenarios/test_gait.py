@@ -32,7 +32,7 @@ SPACING = Limit("foot_spacing", warn=0.15, why="As a share of the leg. Feet that
 IMPACT = Limit("touchdown_force", warn=2.0, fail=3.5, why="People walk at 1.2 body weights and run at up to 3.")
 BODY_CONTACT = Limit("body_contact", warn=0.0, fail=0.05, why="Only feet are built to touch the ground.")
 
-steady_walk = scenario(lambda envelope: envelope.cruise)
+steady_walk = scenario(lambda envelope: envelope.usual() if envelope.navigates else envelope.cruise)
 
 
 @steady_walk
