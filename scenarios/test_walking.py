@@ -59,8 +59,8 @@ def test_walks_at_the_commanded_speed(trials):
 
 def turns(envelope):
     right, left = envelope.easy("yaw_rate")
-    speed = min(0.3, envelope.walk.vx)
-    return {"left": Scenario(Walk(speed, 0, left), seconds=6), "right": Scenario(Walk(speed, 0, right), seconds=6)}
+    speed, rates = min(0.3, envelope.walk.vx), {"left": left, "right": right}
+    return {name: Scenario(Walk(speed, 0, rate), seconds=6) for name, rate in rates.items() if rate}
 
 
 @scenario(turns)
@@ -173,7 +173,7 @@ def test_stops_from_full_speed(trials, envelope):
 
 
 @pytest.mark.extended
-@scenario(lambda envelope: envelope.reversal)
+@scenario(lambda envelope: envelope.reversal if not envelope.walks or envelope.vx[0] < 0 else {})
 def test_reverses(trials):
     """The command flips from forwards to backwards at any point of a stride."""
     assert all([trials.rate(upright) >= SUCCESS, trials.median(response) >= DIRECTION])

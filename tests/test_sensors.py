@@ -345,3 +345,11 @@ def test_missing_visual_meshes_name_the_way_out(tmp_path):
         load_subject(policy)
     policy.with_suffix(".yaml").write_text(policy.with_suffix(".yaml").read_text() + "  self_scan: collision\n")
     assert simulate(load_subject(policy), "mujoco", [Scenario(Stand(), seconds=0.1).trial(0)])[0].seen("grid").any()
+
+
+def test_x_and_y_swapped_have_the_right_shape_and_are_refused_by_the_networks_symmetry(tmp_path):
+    policy = ROOT / "policies/navigator.onnx"
+    assert not lint(load_subject(policy))
+    (tmp_path / "c.yaml").write_text(f"extends: {policy.with_suffix('.yaml')}\nsensors: {{grid: {{axes: zyx}}}}")
+    with pytest.raises(SetupError, match="`axes` is zyx, but the network takes zxy"):
+        lint(load_subject(policy, tmp_path / "c.yaml"))

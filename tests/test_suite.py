@@ -67,6 +67,13 @@ def test_a_sound_policy_passes_everything_that_applies(gate):
     assert tests["completes_the_clip"].message == "the policy has no motion clip"
 
 
+def test_what_the_deploy_program_never_commands_is_not_tested(gate, tmp_path, pytestconfig):
+    own = pytestconfig.rootpath / "policies/public/playground_go1.yaml"
+    (tmp_path / "ahead.yaml").write_text(f"extends: {own}\ncommands: {{vx: [0, 1], yaw_rate: 0, clamp: true}}")
+    code, tests = gate("playground_go1", "reverses or turns_while or commanded_speed", tmp_path / "ahead.yaml")
+    assert (code, tests["reverses"].outcome, tests["turns_while_walking"].outcome) == (0, "not run", "not run")
+
+
 def test_a_motion_clip_is_judged_as_one(gate):
     code, tests = gate("mjlab_g1_spinkick", "clip or five_metres")
     assert (code, tests["completes_the_clip"].outcome, tests["walks_five_metres"].outcome) == (0, "pass", "not run")

@@ -35,7 +35,8 @@ def section(report: "Report") -> "Context | None":
     if not (found := cells(report.folder)):
         return None
     rows: dict[tuple[str, str], dict[str, list[Cell]]] = {}
-    for cell in found:
+    engines = {engine: rank for rank, engine in enumerate(report.run.engines)}
+    for cell in sorted(found, key=lambda cell: (cell.sight != FULL, engines.get(cell.engine, 0))):
         rows.setdefault((cell.sight, cell.engine), {}).setdefault(cell.terrain, []).append(cell)
     terrains = list(dict.fromkeys(cell.terrain for cell in found))
 

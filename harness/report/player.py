@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.frames import Array
 from harness.report.meshes import Json, robot_meshes, terrain_meshes
-from harness.report.voxels import packed_voxels
+from harness.report.readings import packed_readings
 from harness.robot import Robot
 from harness.scenario import Follow, Push, Reach, Terrain
 from harness.trace import Ending, Trace
@@ -17,8 +17,8 @@ from harness.trace import Ending, Trace
 FRAME_SECONDS = 0.04
 MOST_FRAMES = 400
 """Of a longer trial the player holds the end."""
-MOST_VOXEL_BYTES = 3_000_000
-"""Reels come in the order of their importance, and those after this much show no voxels."""
+MOST_READING_BYTES = 3_000_000
+"""Reels come in the order of their importance, and those after this much show no voxels or images."""
 NEEDED = {"base_pos_w", "base_quat_w", "base_height", "joint_pos"}
 
 
@@ -35,15 +35,15 @@ class Reel:
 def player_data(robot: Robot, reels: Sequence[Reel], slots: Mapping[str, int]) -> Json | None:
     """None if no trace has the base's pose, as on a rig with no tracking."""
     terrains: dict[Terrain, int] = {}
-    shown, room = [], MOST_VOXEL_BYTES
+    shown, room = [], MOST_READING_BYTES
     for reel in reels:
         if traces := {name: trace for name, trace in reel.traces.items() if trace.channels.keys() >= NEEDED}:
             first = next(iter(traces.values()))
             start = max(0.0, first.end_time - MOST_FRAMES * FRAME_SECONDS)
             tracks = [_track(t, start) | {"name": name, "slot": slots[name]} for name, t in traces.items()]
             for track, trace in zip(tracks, traces.values(), strict=True):
-                if room > 0 and (voxels := packed_voxels(trace, robot, start)):
-                    track["voxels"], room = voxels, room - len(voxels["data"])
+                track["readings"] = packed_readings(trace, robot, start) if room > 0 else {}
+                room -= sum(len(reading["data"]) for reading in track["readings"].values())
             terrain = terrains.setdefault(first.trial.terrain, len(terrains))
             names = {"anchor": reel.anchor, "group": reel.group, "label": reel.label}
             shown.append(

@@ -1,8 +1,13 @@
 """The pages in headless Chromium, with no GPU."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+from optional import imported
 from playwright.sync_api import sync_playwright
+from seeing import SENSORS, write_seer
 
 from harness.analysis.saved import saved_robot
 from harness.cli import main
@@ -13,8 +18,15 @@ OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking",
 PICTURE = "document.querySelector('canvas').toDataURL()"
 PIXELS = """test => {
     const canvas = document.querySelector('canvas');
-    const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-    const fits = { blue: (r, g, b) => b > r + 50 && b > g, orange: (r, g, b) => r > b + 40 && g > b + 20 }[test];
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+    copy.drawImage(canvas, 0, 0);
+    const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
+    const fits = {
+        blue: (r, g, b) => b > r + 50 && b > g,
+        orange: (r, g, b) => r > b + 40 && g > b + 20,
+        purple: (r, g, b) => r > g + 30 && b > r + 20,
+        black: (r, g, b) => r === g && g === b && r < 60,
+    }[test];
     let count = 0;
     for (let at = 0; at < data.length; at += 4) count += fits(data[at], data[at + 1], data[at + 2]);
     return count / (data.length / 4);
@@ -113,3 +125,30 @@ def test_a_comparison_shows_the_policies_side_by_side(visit, run, limp_run, tmp_
     regression = page.locator("optgroup[label=Worse] option", has_text="Walks").get_attribute("value")
     page.locator("select:has(optgroup)").select_option(regression)
     assert page.locator(".stage .series").all_inner_texts() == ["limp.onnx: fell", "<script>alert(1).onnx"]
+
+
+def test_the_replay_shows_what_a_perceptive_policy_saw(visit, tmp_path):
+    imported("embreex")
+    camera = {
+        "position": [0.2, 0, 0.1],
+        "angles": [0, 20, 0],
+        "pixels": [16, 12],
+        "fov": 90,
+        "range": [0.05, 3],
+        "hz": 25,
+    }
+    write_seer(tmp_path / "seer.onnx", sensors=SENSORS | {"depth": camera})
+    (tmp_path / "test_it.py").write_text(
+        "from harness.suite import *\n"
+        "@scenario(Reach(), seconds=0.5, terrain=Terrain([Box((0.75, 0, 0.5), (0.1, 4, 1))], 'wall'), trials=2)\n"
+        "def test_it(trials, navigation): navigation(trials)\n"
+    )
+    options = ["--policy=seer.onnx", "--engine=mujoco", "--harness-jobs=1", "--harness-report=run"]
+    subprocess.run([sys.executable, "-m", "pytest", *options], cwd=tmp_path, check=True, capture_output=True)
+    page = visit(tmp_path / "run" / "report.html")
+    table = page.locator("#navigation").inner_text()
+    assert ("0/2" in table, "found no way (2)" in table) == (True, True)
+    page.locator("canvas").scroll_into_view_if_needed()
+    page.wait_for_function(f"({PIXELS})('purple') > 0 && ({PIXELS})('black') > 0")
+    page.get_by_label("What it saw").uncheck()
+    assert [page.evaluate(PIXELS, colour) for colour in ("purple", "black")] == [0, 0]

@@ -14,7 +14,7 @@ function disc(centre, radius, sides, paint) {
 class Player {
   constructor(root, data) {
     const part = (name) => root.querySelector(`[data-part=${name}]`);
-    for (const name of ["choice", "stage", "play", "scrubber", "clock", "marks", "layout", "speed", "voxels"]) {
+    for (const name of ["choice", "stage", "play", "scrubber", "clock", "marks", "layout", "speed", "readings"]) {
       this[name] = part(name);
     }
     Object.assign(this, { root, data, elevation: 0.33, zoom: 1, isPlaying: false, panes: [] });
@@ -31,7 +31,7 @@ class Player {
   listen(part) {
     this.choice.onchange = () => this.load(this.choice.value);
     this.layout.onchange = () => this.arrange();
-    this.voxels.onchange = () => this.draw();
+    this.readings.onchange = () => this.draw();
     this.play.onclick = () => this.setPlaying(!this.isPlaying);
     this.scrubber.oninput = () => {
       this.time = Number(this.scrubber.value);
@@ -74,9 +74,9 @@ class Player {
     this.marks.replaceChildren(...pushes.map((p) => mark(p.at, "push")), ...falls.map((t) => mark(t.end, t.mishap)));
     const [x, y] = this.reel.goal ?? [1, 0];
     this.azimuth = Math.atan2(y, x) + (this.terrain.length ? -2.0 : -0.95); // from behind, the faces of steps show
-    const seeing = this.tracks.filter((track) => track.voxels);
-    this.voxels.parentElement.hidden = !seeing.length;
-    Promise.all(seeing.map((track) => track.unpackVoxels())).then(() => seeing.length && this.draw());
+    const seeing = this.tracks.filter((track) => Object.keys(track.readings).length);
+    this.readings.parentElement.hidden = !seeing.length;
+    Promise.all(seeing.map((track) => track.unpackReadings())).then(() => seeing.length && this.draw());
     this.layout.hidden = this.tracks.length < 2;
     this.arrange();
   }
@@ -166,12 +166,13 @@ class Player {
       labels[tracks.indexOf(track)].textContent = track.name + (hasEnded ? `: ${track.ending}` : "");
     }
     things.ground.push(...lead.footholdsAt(time).map((foot) => disc(foot, 0.045 * size, 20, contact)));
-    if (this.voxels.checked && lead.voxels) things.specks = this.specks(lead, paint);
-    const scale = (this.zoom * Math.min(canvas.height, 1.1 * canvas.width)) / ((lead.voxels ? 1.8 : 1.45) * size);
+    if (this.readings.checked && lead.readings.grid) things.specks = this.specks(lead, paint);
+    const scale = (this.zoom * Math.min(canvas.height, 1.1 * canvas.width)) / ((lead.readings.grid ? 1.8 : 1.45) * size);
     const target = add(lead.steadyAt(time), [0, 0, 0.45 * this.top]);
     const camera = new Camera(target, this.azimuth, this.elevation, scale, canvas.width, canvas.height);
     const context = canvas.getContext("2d");
     context.putImageData(scene.render(camera, things, palette, this.colour("grid"), 2 * size), 0, 0);
+    if (this.readings.checked) this.drawImages(context, lead, density);
     for (const push of lead.pushes.filter(({ at }) => time >= at && time < at + PUSH_SECONDS)) {
       const base = lead.poseAt(time).slice(0, 3);
       const [tail, tip] = [0.6, 0.15].map((far) => camera.project(add(base, times(unit(push.velocity), -far * size))));
@@ -179,10 +180,26 @@ class Player {
     }
   }
 
+  /** The depth image and the height map, down the right edge. */
+  drawImages(context, track, density) {
+    let top = 10 * density;
+    for (const [sensor, { width, height }] of Object.entries(track.readings).filter(([name]) => name !== "grid")) {
+      const [image, picture] = [new ImageData(width, height), new OffscreenCanvas(width, height)];
+      track.readingAt(sensor, this.time).forEach((grey, at) => image.data.set([grey, grey, grey, 255], 4 * at));
+      picture.getContext("2d").putImageData(image, 0, 0);
+      const scale = (0.3 * Math.min(context.canvas.height, context.canvas.width)) / Math.sqrt(width * height);
+      const place = [context.canvas.width - 10 * density - scale * width, top, scale * width, scale * height];
+      Object.assign(context, { imageSmoothingEnabled: false, strokeStyle: `rgb(${this.colour("muted")})`, lineWidth: density });
+      context.drawImage(picture, ...place);
+      context.strokeRect(...place);
+      top += scale * height + 10 * density;
+    }
+  }
+
   /** The voxels, coloured by their height from the ground to the robot's top. */
   specks(track, paint) {
     const shades = Array.from({ length: 8 }, (_, i) => paint(mix(this.colour("voxel-low"), this.colour("voxel-high"), i / 7)));
-    const [ground, size] = [track.steadyAt(this.time)[2], 0.4 * track.voxels.cell[0]];
+    const [ground, size] = [track.steadyAt(this.time)[2], 0.4 * track.readings.grid.cell[0]];
     const shade = (z) => shades[Math.min(Math.max(Math.round((14 * (z - ground)) / this.top), 0), 7)];
     return track.voxelsAt(this.time).map((centre) => ({ centre, size, paint: shade(centre[2]) }));
   }

@@ -21,22 +21,29 @@ class Track {
     this.end = this.start + (this.frames - 1) * this.dt;
   }
 
-  async unpackVoxels() {
-    const stream = new Blob([bytes(this.voxels.data)]).stream().pipeThrough(new DecompressionStream("deflate"));
-    this.grids = new Uint8Array(await new Response(stream).arrayBuffer());
+  async unpackReadings() {
+    for (const reading of Object.values(this.readings)) {
+      const stream = new Blob([bytes(reading.data)]).stream().pipeThrough(new DecompressionStream("deflate"));
+      reading.bytes ??= new Uint8Array(await new Response(stream).arrayBuffer());
+    }
   }
 
-  /** The grid that the policy had at a time, placed as it takes it: around the robot's present pose. */
-  voxelsAt(time) {
-    if (!this.grids) return [];
-    const { times: arrivals, frame, corner, cell, cells } = this.voxels;
-    const length = this.grids.length / arrivals.length;
+  /** The bytes of the reading that the policy had at a time; none until they are unpacked. */
+  readingAt(sensor, time) {
+    const { times: arrivals, bytes: all = [] } = this.readings[sensor];
+    const length = all.length / arrivals.length;
     const first = length * Math.max(0, arrivals.findLastIndex((at) => at <= time + 1e-6));
+    return all.slice(first, first + length);
+  }
+
+  /** The grid's voxels, placed as the policy takes them: around the robot's present pose. */
+  voxelsAt(time) {
+    const [bits, { frame, corner, cell, cells }] = [this.readingAt("grid", time), this.readings.grid];
     const link = this.placesAt(time)[frame.link];
     const [pos, quat] = [add(link.pos, rotate(link.quat, frame.pos)), multiply(link.quat, frame.quat)];
     const centres = [];
-    for (let at = 0; at < 8 * length; at++) {
-      if (!(this.grids[first + (at >> 3)] & (128 >> (at & 7)))) continue;
+    for (let at = 0; at < 8 * bits.length; at++) {
+      if (!(bits[at >> 3] & (128 >> (at & 7)))) continue;
       const index = [Math.floor(at / cells[2] / cells[1]), Math.floor(at / cells[2]) % cells[1], at % cells[2]];
       centres.push(add(pos, rotate(quat, index.map((i, axis) => corner[axis] + (i + 0.5) * cell[axis]))));
     }
