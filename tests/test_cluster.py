@@ -1,5 +1,8 @@
 """Trials on a real Dask scheduler, with worker processes that cannot read this process's files."""
 
+import json
+import os
+import re
 import shutil
 import signal
 import socket
@@ -11,10 +14,12 @@ import onnx
 import pytest
 from loopback import HOST, PRIVATE, Loopback, until
 from optional import imported
+from peers import own_network
+from seeing import write_seer
 from toys import write_policy
 
 import harness
-from harness import Pool, load_subject, run_trials
+from harness import Pool, load_run, load_subject, run_trials
 from harness.cli import main
 from harness.errors import SetupError
 from harness.execution.choice import executor_for
@@ -119,6 +124,10 @@ def impatient():
         yield
 
 
+def batches_run(cluster):
+    return cluster.client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+
+
 def submitted(executor, subject, count):
     results = [Result() for _ in range(count)]
     for trial, result in zip(SHORT.trials(count), results, strict=True):
@@ -127,17 +136,21 @@ def submitted(executor, subject, count):
 
 
 def assert_same(ours, theirs):
+    def bits(trace):
+        seen = {sensor: trace.seen(sensor) for sensor in trace.readings}
+        return {name: values.tobytes() for name, values in {**trace.channels, **seen}.items()}
+
     for one, other in zip(ours, theirs, strict=True):
-        assert one.info == other.info
-        assert {k: v.tobytes() for k, v in one.channels.items()} == {k: v.tobytes() for k, v in other.channels.items()}
+        assert (one.info, bits(one)) == (other.info, bits(other))
 
 
-def test_traces_are_the_pools_bit_for_bit(cluster, walker, toy):
-    """With a companion, an encoder and a file of terms, none of which a worker can open."""
+def test_traces_are_the_pools_bit_for_bit(cluster, walker, toy, home):
+    """With a companion, an encoder, a file of terms and sensors, none of which a worker can open."""
+    seer = load_subject(write_seer(home / "seer.onnx"))
     switching = Scenario(Walk(0.3), seconds=0.4, events=[Switch(0.2, "companion")])
     with executor_for(None, cluster.address) as remote, Pool(1) as local:
         assert remote.workers == 2
-        for subject, engine in [(walker, "mujoco"), (walker, "pybullet"), (toy, "mujoco")]:
+        for subject, engine in [(walker, "mujoco"), (walker, "pybullet"), (toy, "mujoco"), (seer, "mujoco")]:
             trials = [*SHORT.trials(3), *switching.trials(2 * (subject is walker))]
             assert_same(run_trials(subject, trials, engine, remote), run_trials(subject, trials, engine, local))
 
@@ -256,14 +269,60 @@ def test_a_cluster_that_is_empty_or_lost_gives_an_error(impatient, toy, tmp_path
 def test_the_suite_gives_the_same_run(cluster, walker, home):
     (home / "test_own.py").write_text(SUITE)
     (home / "pytest.ini").write_text(f"[pytest]\nharness_scheduler = {cluster.address}")
-    done = lambda: cluster.client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)  # noqa: E731
-    runs, tasks = [], [done()]
+    runs, tasks = [], [batches_run(cluster)]
     for name, options in {"remote": [], "local": ["--harness-scheduler=", "--harness-jobs=1"]}.items():
         command = [sys.executable, "-m", "pytest", "--policy=walker.onnx", f"--harness-report={name}", *options]
         subprocess.run(command, cwd=home, check=True)
         runs.append(open_run(home / name))
-        tasks.append(done())
+        tasks.append(batches_run(cluster))
     assert tasks[0] < tasks[1] == tasks[2]
     remote, local = (run.read().tests for run in runs)
     assert [(t.outcome, t.measurements) for t in remote] == [(t.outcome, t.measurements) for t in local]
     assert_same(*([run.trace(path.stem) for path in sorted(runs[1].traces.iterdir())] for run in runs))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["margins", "--axis=payload", "--trials=8"],
+        ["audit", "test_own.py", "--kind=frame", "--kind=action scale"],
+        ["falsify", "--examples=4"],
+        ["rollout", "--seconds=0.5", "--trials=3"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_a_command_gives_the_same_answer(cluster, home, command):
+    policy = write_policy(home / "toy.onnx")
+    (home / "test_own.py").write_text(SUITE)
+
+    def answer(option):
+        arguments = [sys.executable, "-m", "harness.cli", *command, f"--policy={policy}", "--json", option]
+        done = subprocess.run(arguments, cwd=home, capture_output=True, text=True)
+        assert done.returncode in (0, 1), done.stderr
+        return json.loads(done.stdout)
+
+    before = batches_run(cluster)
+    assert answer(f"--scheduler={cluster.address}") == answer("--jobs=1")
+    assert batches_run(cluster) > before
+
+
+def test_the_slurm_example_gates_a_checkpoint(tmp_path):
+    imported("dask_jobqueue")
+    [script] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "cluster.md").read_text(), re.DOTALL)
+    for old, new in {'"ib0"': '"lo"', "=16": "=1", "(16)": "(1)", "jobs=2": "jobs=1"}.items():
+        assert old in script
+        script = script.replace(old, new)
+    for name in ("scenarios", "checkpoints", "bin"):
+        (tmp_path / name).mkdir()
+    write_policy(tmp_path / "checkpoints" / "toy.onnx")
+    (tmp_path / "scenarios" / "test_own.py").write_text(SUITE)
+    submit = 'cp "$1" job.sh; setsid bash job.sh >job.log 2>&1 & echo "Submitted batch job $!"'
+    for name, text in {"sbatch": submit, "scancel": 'kill -KILL -- "-$1"'}.items():
+        (tmp_path / "bin" / name).write_text(f"#!/bin/bash\n{text}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    given = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}", "PYTEST_ADDOPTS": "--engine=mujoco --harness-trials=2"}
+    with own_network():
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | given, check=True, timeout=120)
+    [test] = load_run(tmp_path / "reports" / "toy").tests
+    assert [trial.ended_early for trial in test.trials] == [False, False]
+    assert "#SBATCH -p cpu" in (tmp_path / "job.sh").read_text()

@@ -13,6 +13,7 @@ import onnx
 import onnx.parser
 import pytest
 from capped import Capped
+from seeing import GRID, LIDAR, SENSORS, write_seer
 from toys import TABLE, write_policy
 
 from harness.resources import ROOT
@@ -147,6 +148,21 @@ def test_a_refusal_is_short_whatever_the_file_holds(folder, refused):
 def test_what_looks_like_a_space_is_named(folder, refused, line):
     (folder / "toy.yaml").write_text(f"action:\n{line}\nkd: 1", encoding="utf-8")
     refused(ROLLOUT, "Line 2 has a tab or a no-break space")
+
+
+@pytest.mark.parametrize(
+    "sensors",
+    [
+        {"lidars": {"top": LIDAR | {"rays": [10**6, 10**6]}}},
+        {"lidars": {str(index): LIDAR for index in range(3000)}},
+        {"grid": GRID | {"cells": [10**5] * 3}},
+        {"grid": GRID | {"cell": 0}},
+    ],
+    ids=["rays", "lidars", "cells", "cell"],
+)
+def test_sensors_past_any_robots(folder, refused, sensors):
+    write_seer(folder / "toy.onnx", sensors=SENSORS | sensors)
+    refused(ROLLOUT, "sensors")
 
 
 def test_a_start_past_any_log(folder, refused):

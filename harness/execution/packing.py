@@ -65,7 +65,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, Subject):  # with what it has read from disk, such as its encoder
-            parts = {name: self._packer.by_hash_if_large(part) for name, part in vars(value).items()}
+            state: Any = value.__getstate__()
+            parts = {name: self._packer.by_hash_if_large(part) for name, part in state.items()}
             return object.__new__, (type(value),), parts
         if isinstance(value, Term) and value.file:
             return remote.own_term, (value.model_dump(exclude_unset=True), value.file.name, value.file.read_bytes())
