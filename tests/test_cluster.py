@@ -191,6 +191,27 @@ def test_killing_a_worker_loses_no_trial(cluster, extra_worker, toy, tmp_path):
     assert_same(traces, run_trials(toy, SHORT.trials(12), jobs=1))
 
 
+def test_a_batch_that_keeps_killing_workers_is_an_error(cluster, extra_worker, toy, tmp_path):
+    def allow(deaths):
+        cluster.client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", deaths))
+
+    victim = extra_worker(DASK_TEST_HOLD=str(tmp_path / "running"))
+    with executor_for(None, cluster.address) as executor:
+        results = submitted(executor, toy, 12)
+        until((tmp_path / "running").exists)
+        allow(0), victim.kill()
+        errors = {repr(result.exception(60)) for result in results}
+        allow(3)
+    assert errors == {"None", "SimulationError('every worker that ran it died, 1 in all.')"}
+
+
+def test_a_missing_extra_gives_its_install_command(monkeypatch):
+    monkeypatch.delitem(sys.modules, "harness.execution.cluster", raising=False)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(SetupError, match=r"pip install 'legged-harness\[cluster\]'"):
+        executor_for(None, f"tcp://{HOST}:1")
+
+
 def test_a_worker_with_other_code_or_versions_is_refused_even_if_it_joins_late(cluster, extra_worker, toy, tmp_path):
     other = shutil.copytree(Path(harness.__file__).parent, tmp_path / "harness")
     (other / "frames.py").write_text((other / "frames.py").read_text() + "\n# another commit")

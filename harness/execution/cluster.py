@@ -151,7 +151,7 @@ class Cluster(Executor):
             except Exception as late:  # its worker died holding the traces, and they failed when run again
                 outcome = late
             if isinstance(outcome, distributed.KilledWorker):
-                outcome = SimulationError(f"{outcome.allowed_failures + 1} workers died while they ran it.")
+                outcome = SimulationError(f"every worker that ran it died, {outcome.allowed_failures + 1} in all.")
             task.release()
             self._waiting.remove(result)
             deliver = result.set_exception if isinstance(outcome, BaseException) else result.set_result

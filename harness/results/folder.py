@@ -99,12 +99,14 @@ class RunFolder:
     @contextmanager
     def room_kept(self) -> Iterator[None]:
         """Hold some of the disk, so that the results still fit if the traces fill the rest."""
+        noise = os.urandom(1 << 17)  # zeros take no room where the file system compresses
         with self._writing():
             size = min(ROOM_BYTES, shutil.disk_usage(self.path).free // 4)
             ballast = TemporaryFile(buffering=0, dir=self.path)  # noqa: SIM115
         with ballast:
-            with self._writing():
-                ballast.write(os.urandom(size))  # zeros take no room where the file system compresses
+            with suppress(OSError):  # as under a quota, which leaves less
+                for _ in range(size // len(noise)):
+                    ballast.write(noise)
             yield
 
     @contextmanager
