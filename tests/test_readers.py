@@ -68,6 +68,9 @@ def test_mjlab_needs_its_rate_from_one_line_or_from_the_training_log(corpus, tmp
     )
     with pytest.raises(SetupError, match=r"(?s)`control_hz: 50`.*Add that to .*policy\.yaml"):
         load_subject(policy, robot=robot)
+    save_yaml(tmp_path / "params/env.yaml", {"decimation": 10**400, "sim": {"mujoco": {"timestep": 0.005}}})
+    with pytest.raises(SetupError, match="decimation"):
+        load_subject(policy, robot=robot)
     save_yaml(tmp_path / "params/env.yaml", {"decimation": 8, "sim": {"mujoco": {"timestep": 0.005}}})
     assert load_subject(policy, robot=robot).contract.control_hz == 25
     save_yaml(tmp_path / "policy.yaml", {"control_hz": 50})

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from harness.contract.partial import Values
 from harness.errors import SetupError
@@ -14,6 +14,7 @@ from harness.frames import Array
 from harness.robot import Robot
 
 T = TypeVar("T")
+Count = Annotated[int, Field(gt=0, le=100_000)]
 
 
 class Upstream(Schema):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat
 
 from harness.contract.partial import Unknown, Values
 from harness.contract.readers import instinct_camera, managers
-from harness.contract.readers.base import Context, Reader, Upstream
+from harness.contract.readers.base import Context, Count, Reader, Upstream
 from harness.contract.readers.isaac_actuators import Actuator, expand, matching, motors
 from harness.errors import SetupError
 from harness.files import validate
@@ -96,7 +96,7 @@ class _Groups(Upstream):
 
 
 class _Env(Upstream):
-    decimation: PositiveInt | None = None
+    decimation: Count | None = None
     sim: _Simulation | None = None
     """A file that was cut down for deployment lacks these two."""
     scene: dict[str, Any]

@@ -3,11 +3,11 @@
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat
 
 from harness.contract.partial import Assumed, Values
 from harness.contract.readers import managers
-from harness.contract.readers.base import Context, Reader, Upstream, by_name, pick, servos
+from harness.contract.readers.base import Context, Count, Reader, Upstream, by_name, pick, servos
 from harness.errors import SetupError
 from harness.files import read_yaml, validate
 
@@ -26,7 +26,7 @@ TERMS["ang_vel_body"] = TERMS["ang_vel"]
 
 class _Config(Upstream):
     dt: PositiveFloat
-    decimation: PositiveInt
+    decimation: Count
     joint_names: list[str]
     joint_mapping: list[int]
     wheel_indices: list[int] | None = None

@@ -1,9 +1,9 @@
 """Files of a training run that add a fact or two to an export: mjlab's `env.yaml` and rsl_rl's `agent.yaml`."""
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat
 
 from harness.contract.partial import Values
-from harness.contract.readers.base import Context, Reader, Upstream
+from harness.contract.readers.base import Context, Count, Reader, Upstream
 from harness.files import validate
 
 
@@ -16,7 +16,7 @@ class _Simulation(Upstream):
 
 
 class _MjlabEnv(Upstream):
-    decimation: PositiveInt
+    decimation: Count
     sim: _Simulation
 
 

@@ -1,9 +1,9 @@
 """unitree_rl_gym's deploy configs, for MuJoCo and for the robot. The layout is in upstream's scripts."""
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat
 
 from harness.contract.partial import Assumed, Unknown, Values
-from harness.contract.readers.base import Context, Reader, Upstream, by_name, has, pick, servos
+from harness.contract.readers.base import Context, Count, Reader, Upstream, by_name, has, pick, servos
 from harness.contract.readers.unitree_motors import motor_table, no_table
 from harness.errors import SetupError
 from harness.files import validate
@@ -20,13 +20,13 @@ class _Common(Upstream):
     dof_vel_scale: float
     action_scale: float | list[float]
     cmd_scale: tuple[float, float, float]
-    num_actions: PositiveInt
+    num_actions: Count
     num_obs: int
 
 
 class _Simulation(_Common):
     simulation_dt: PositiveFloat
-    control_decimation: PositiveInt
+    control_decimation: Count
 
 
 class _Robot(_Common):
