@@ -119,3 +119,13 @@ def test_modules_that_sample_and_checkpoints_are_refused(tmp_path):
     torch.save(Remembering().state_dict(), tmp_path / "model_100.pt")
     with pytest.raises(SetupError, match="checkpoint must be exported first"):
         load_network(tmp_path / "model_100.pt")
+
+
+def test_a_flipped_bit_in_the_weights_is_refused(tmp_path):
+    layer = torch.nn.Linear(4, 2)
+    content = bytearray((path := save_module(layer, tmp_path / "linear.pt")).read_bytes())
+    load_network(path)
+    content[content.index(layer.weight.detach().numpy().tobytes())] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(SetupError, match="not a whole TorchScript file: Bad CRC"):
+        load_network(path)

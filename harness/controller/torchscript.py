@@ -8,11 +8,13 @@ from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 
 from harness.controller.network import Network, Port
 from harness.errors import SetupError
+from harness.files import DAMAGED_ARCHIVE
 from harness.frames import Array
 
 MAX_WIDTH = 10_000
@@ -123,6 +125,7 @@ _shared_module = lru_cache(maxsize=4)(_Module)
 
 
 def read_torchscript(path: Path, content: bytes) -> Network:
+    _check_whole(content)
     width, module = _Module(content).width(), _Module(content)
     module.reset()
     initial = {name: module.get(name) for name in module.attributes}
@@ -150,3 +153,14 @@ def read_torchscript(path: Path, content: bytes) -> Network:
             "but tensors and numbers, are not supported. Export the mean action to ONNX."
         )
     return network
+
+
+def _check_whole(content: bytes) -> None:
+    """torch ignores its archive's checksums, and would run damaged weights."""
+    try:
+        with ZipFile(BytesIO(content)) as archive:
+            for entry in archive.infolist():
+                if entry.CRC:  # torch can be told to write none
+                    archive.read(entry)
+    except DAMAGED_ARCHIVE as error:
+        raise SetupError(f"not a whole TorchScript file: {error}") from None
