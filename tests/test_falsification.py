@@ -7,6 +7,7 @@ from harness import load_subject, run_trials
 from harness.analysis.falsification import falsify, saved_failures, strategies
 from harness.analysis.faults import Change
 from harness.errors import SetupError
+from harness.resources import ROOT
 from harness.results import Envelope
 from harness.scenario import Push, Scenario, Stand
 
@@ -53,6 +54,15 @@ def test_a_fall_is_shrunk_saved_and_replayed(table, tmp_path):
     path.write_text("{}")
     with pytest.raises(SetupError, match=f"{path.name}: not a saved failure"):
         saved_failures(tmp_path, table.robot)
+
+
+def test_a_fall_of_the_walker_without_randomisation_replays_exactly(tmp_path):
+    walker = load_subject(ROOT / "policies/walker-no-dr.onnx")
+    failure = falsify(walker, examples=20, shrinks=10).failure
+    failure.save(tmp_path, walker.robot)
+    (saved,) = saved_failures(tmp_path, walker.robot).values()
+    (trace,) = run_trials(walker, saved.trials(1), jobs=1)
+    assert (trace.info.ending, trace.end_time) == (failure.ending, failure.seconds)
 
 
 def test_the_search_is_bounded(table):

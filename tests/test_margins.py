@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pytest
 from scipy.special import expit, logit
+from seeing import write_seer
 from toys import write_policy, write_toppler
 
 from harness import load_subject, run_trials
@@ -12,8 +13,9 @@ from harness.analysis.margins.axes import Axis, axes, tolerated
 from harness.analysis.margins.estimate import Ladder
 from harness.analysis.margins.search import TRIALS, search
 from harness.cli import main
+from harness.resources import ROOT
 from harness.results import Envelope
-from harness.scenario import Push, Scenario, Stand
+from harness.scenario import Push, Reach, Scenario, Stand
 
 
 def climbed(chance, random):
@@ -66,6 +68,19 @@ def test_a_real_margin_agrees_with_trials_on_both_sides_of_it(bundle):
     scenario = axes(Envelope(go1))["action delay"].scenario
     traces = run_trials(go1, [*scenario(easy).trials(5, seed=1), *scenario(hard + 8).trials(5, seed=1)], jobs=1)
     assert sum(map(tolerated, traces[:5])) >= 4 > sum(map(tolerated, traces[5:]))
+
+
+def test_randomisation_buys_a_delay_margin():
+    walkers = (load_subject(ROOT / "policies" / f"{name}.onnx") for name in ("walker-no-dr", "walker"))
+    (bare,), (robust,) = (find_margins(each, names=["action delay"], trials=20) for each in walkers)
+    assert bare.against(robust) == "worse"
+
+
+def test_a_policy_that_takes_a_goal_must_arrive(tmp_path):
+    seer = load_subject(write_seer(tmp_path / "toy.onnx"))
+    (trace,) = run_trials(seer, Scenario(Reach((0.3, 0)), seconds=0.5).trials(1), jobs=1)
+    assert not trace.ended_early
+    assert not tolerated(trace)
 
 
 def margin(interval, ladder=(0, 100)):

@@ -20,13 +20,21 @@ class _MixedJob(Job):
     subjects: Sequence[Subject]
 
     def run(self) -> list[Trace]:
-        return simulate_each(self.subjects, self.engine, self.trials)
+        return simulate_each(self.subjects, self.engine, self.trials, base_only=self.base_only)
 
 
 def probe(
-    pairs: Sequence[tuple[Subject, Trial]], engine: str, read: Callable[[Trace], T], executor: Executor | None = None
+    pairs: Sequence[tuple[Subject, Trial]],
+    engine: str,
+    read: Callable[[Trace], T],
+    executor: Executor | None = None,
+    *,
+    base_only: bool = False,
 ) -> list[T]:
-    """What `read` makes of each trial of each subject. With no executor they run in this process."""
+    """What `read` makes of each trial of each subject. With no executor they run in this process.
+
+    Set `base_only` if `read` needs nothing of the joints, the feet or the contacts.
+    """
     if not pairs:
         return []
     executor, first = executor or Inline(), pairs[0][0]
@@ -35,7 +43,8 @@ def probe(
     queued = []
     for batch in plan_batches(first, [(engine, trial) for _, trial in pairs], executor.workers):
         queued.append((batch, Result()))
-        job = _MixedJob(first, engine, [pairs[index][1] for index in batch], [pairs[index][0] for index in batch])
+        subjects, trials = zip(*(pairs[index] for index in batch), strict=True)
+        job = _MixedJob(first, engine, trials, subjects, base_only=base_only)
         executor.submit(job, queued[-1][1])
     readings: dict[int, T] = {}
     while queued:

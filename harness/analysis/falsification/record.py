@@ -39,7 +39,7 @@ class Failure(Record):
         needs = f"{', '.join(others)} and {last}" if others else last
         rest = "nothing else is needed" if self.is_minimal else "the search ended before it was at its simplest"
         failed, of = self.repeats
-        what = "it fell" if self.ending is Ending.FELL else str(self.ending)
+        what = str(self.ending) if self.ending.startswith("the ") else f"it {self.ending}"
         return (
             f"In {self.engine} {what} at {self.seconds:.2f} s with {needs}; {rest}. "
             f"So did {failed} of {of} trials from other start poses."

@@ -22,7 +22,6 @@ SHRINKS = 150
 """Simulations that shrinking may use."""
 LOOK_AHEAD = 32
 REPEATS = 10
-SUCCESSES = (Ending.TIME, Ending.ARRIVED)
 
 Outcome = tuple[Ending, float]
 """How a trial ended, and when."""
@@ -42,7 +41,7 @@ def falsify(
     strategy = scenarios(Envelope(subject)) if strategy is None else strategy
 
     def run(trials: list[Trial]) -> list[Outcome]:
-        return probe([(subject, trial) for trial in trials], engine, _outcome, executor)
+        return probe([(subject, trial) for trial in trials], engine, _outcome, executor, base_only=True)
 
     # Hypothesis asks for one example at a time. A dry run with the same seed tells which, so they can be batched.
     coming: dict[Scenario, None] = {}
@@ -58,7 +57,7 @@ def falsify(
             ending=ending,
             seconds=seconds,
             is_minimal=judge.shrinks_left >= 0,
-            repeats=(sum(ending not in SUCCESSES for ending, _ in repeats), REPEATS),
+            repeats=(sum(ending.is_early for ending, _ in repeats), REPEATS),
         )
     return Falsification(engine=engine, seed=seed, examples=len(judge.outcomes), failure=failure)
 
@@ -79,7 +78,7 @@ class _Judge:
             ahead = [] if self._is_shrinking else [other for other in self._coming if other not in self.outcomes]
             batch = list(dict.fromkeys([scenario, *ahead]))[:LOOK_AHEAD]
             self.outcomes |= zip(batch, self._run(batch), strict=True)
-        failed = self.outcomes[scenario][0] not in SUCCESSES
+        failed = self.outcomes[scenario][0].is_early
         self._is_shrinking |= failed
         return failed
 

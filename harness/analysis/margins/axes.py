@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from harness.frames import Array
 from harness.metrics import arrived, velocity_error
 from harness.results import Envelope
-from harness.scenario import Follow, Push, Scenario, Terrain, Trial, Uniform, terrains
+from harness.scenario import Follow, Push, Reach, Scenario, Terrain, Uniform, terrains
 from harness.trace import Trace
 
 RUNGS = 40
@@ -26,25 +27,14 @@ class Axis:
     """From the easiest to the hardest, which for friction and weak gains is downwards."""
     scenario: Callable[[float], Scenario]
 
-    def trial(self, level: float, index: int, seed: int) -> Trial:
-        return self.scenario(level).trial(index, seed)
-
-
-class _PushAxis(Axis):
-    """Trials with one index are the same up to the push, at any level and from any side, and so share that part."""
-
-    def trial(self, level: float, index: int, seed: int) -> Trial:
-        (push,), calm = self.scenario(level).events, self.scenario(0).trial(index, seed)
-        return replace(calm, events=(replace(push, at=calm.events[0].at),))  # type: ignore[arg-type]
-
 
 def tolerated(trace: Trace) -> bool:
     """It stayed up and, unless it was pushed, it arrived or kept its speed."""
     if trace.ended_early:
         return False
-    if isinstance(trace.trial.task, Follow):
-        return bool(arrived(trace))
-    return bool(trace.trial.events) or "body_error" in trace.channels or velocity_error(trace) <= OFF_COURSE
+    if trace.trial.events or "body_error" in trace.channels:
+        return True
+    return bool(arrived(trace)) if isinstance(trace.trial.task, Follow | Reach) else velocity_error(trace) <= OFF_COURSE
 
 
 def axes(envelope: Envelope) -> dict[str, Axis]:
@@ -54,10 +44,13 @@ def axes(envelope: Envelope) -> dict[str, Axis]:
     pushes = _ladder(0, 12 * math.sqrt(envelope.leg_length))
 
     def pushed(x: int, y: int) -> Callable[[float], Scenario]:
-        """A second is more than a stride, so the pushes land at every phase. A clip is pushed anywhere."""
+        """A second is more than a stride, so the pushes land at every phase. A clip is pushed anywhere.
+
+        With common draws, trials of every size and side are the same up to the push, and share that part.
+        """
         latest = max(envelope.subject.clip_seconds or 0, 2.5)
-        task, at = envelope.usual_task, Uniform(1.5, latest)
-        return lambda size: Scenario(task, seconds=latest + 2.5, events=[Push(at, (x * size, y * size))])
+        trial = partial(Scenario, envelope.usual_task, seconds=latest + 2.5, common_draws=True)
+        return lambda size: trial(events=[Push(Uniform(1.5, latest), (x * size, y * size))])
 
     def crossing(terrain: Callable[[float], Terrain], metres: float) -> Callable[[float], Scenario]:
         path, heading = Follow(((metres, 0),), envelope.speed), Uniform(-0.1, 0.1)
@@ -71,7 +64,7 @@ def axes(envelope: Envelope) -> dict[str, Axis]:
         Axis("action delay", "ms", delays, lambda ms: envelope.usual(action_delay=ms / 1000)),
         Axis("observation delay", "ms", delays, lambda ms: envelope.usual(observation_delay=ms / 1000)),
         Axis("sensor noise", "x standard", _ladder(0, 60), lambda size: envelope.usual(sensor_noise=size)),
-        *(_PushAxis(f"push {side}", "m/s", pushes, pushed(*way)) for side, way in SIDES.items()),
+        *(Axis(f"push {side}", "m/s", pushes, pushed(*way)) for side, way in SIDES.items()),
         Axis("payload", "kg", _ladder(0, 2.5 * envelope.mass), lambda kg: envelope.usual(payload=kg)),
         Axis("low friction", "", _ratios(1, 0.01), lambda friction: envelope.usual(friction=friction)),
         Axis("weak gains", "x nominal", _ratios(1, 0.15), gains),

@@ -44,8 +44,8 @@ def search(
         due = [(axis, rung, index) for axis, rungs in rounds.items() for index, rung in enumerate(rungs, first)]
         if not due:
             break
-        pairs = [(subject, axis.trial(axis.levels[rung], index, seed)) for axis, rung, index in due]
-        results = probe(pairs, engine, lambda trace: (tolerated(trace), trace.end_time), executor)
+        pairs = [(subject, axis.scenario(axis.levels[rung]).trial(index, seed)) for axis, rung, index in due]
+        results = probe(pairs, engine, lambda trace: (tolerated(trace), trace.end_time), executor, base_only=True)
         for (axis, rung, _), (succeeded, lasted) in zip(due, results, strict=True):
             ladders[axis].add(rung, succeeded)
             seconds[axis] += lasted
