@@ -22,16 +22,17 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Find the correction that makes a failing policy track again. With two engines, say why they disagree."""
-    from harness.analysis.diagnosis import diagnose
-    from harness.analysis.lint import findings
     from harness.execution.choice import executor_for
-    from harness.rollout import load_subject
 
-    engines, subject = analyses.checked_engines(engine), load_subject(policy, contract, robot)
-    folder = analyses.checked_run(run, subject)
-    for finding in findings(subject):  # what would stop a run is one more symptom here
-        analyses.note(f"note: {finding.text}")
-    with executor_for(jobs, scheduler) as executor:
+    with executor_for(jobs, scheduler) as executor:  # first, so that workers start while the robot is loaded
+        from harness.analysis.diagnosis import diagnose
+        from harness.analysis.lint import findings
+        from harness.rollout import load_subject
+
+        engines, subject = analyses.checked_engines(engine), load_subject(policy, contract, robot)
+        folder = analyses.checked_run(run, subject)
+        for finding in findings(subject):  # what would stop a run is one more symptom here
+            analyses.note(f"note: {finding.text}")
         result = diagnose(subject, engines, executor=executor)
     if as_json:
         options.print_json(analyses.plain(result) | {"summary": result.summary})

@@ -22,16 +22,17 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Search inside the policy's claims for a fall, and shrink it to the simplest one."""
-    from harness.analysis.falsification import falsify
-    from harness.analysis.lint import lint
     from harness.execution.choice import executor_for
-    from harness.rollout import load_subject
 
-    subject = load_subject(policy, contract, robot)
-    for warning in lint(subject):
-        analyses.note(f"note: {warning}")
-    folder = analyses.checked_run(run, subject)
-    with executor_for(jobs, scheduler) as executor:
+    with executor_for(jobs, scheduler) as executor:  # first, so that workers start while the robot is loaded
+        from harness.analysis.falsification import falsify
+        from harness.analysis.lint import lint
+        from harness.rollout import load_subject
+
+        subject = load_subject(policy, contract, robot)
+        for warning in lint(subject):
+            analyses.note(f"note: {warning}")
+        folder = analyses.checked_run(run, subject)
         result = falsify(subject, engine, examples=examples, seed=seed, executor=executor)
     if as_json:
         options.print_json(analyses.plain(result) | {"summary": result.summary})

@@ -8,6 +8,7 @@ from harness.errors import SetupError
 
 if TYPE_CHECKING:
     from harness.analysis.margins import Margins
+    from harness.rollout import Subject
 
 
 def command(
@@ -27,24 +28,18 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Find the most delay, noise, push, payload, slipperiness, gain error, slope and step that it tolerates."""
-    from harness.analysis.lint import lint
-    from harness.analysis.margins import Margins, find_margins
     from harness.execution.choice import executor_for
-    from harness.rollout import Subject, load_subject
 
-    engines, subject = analyses.checked_engines(engine), load_subject(policy, contract, robot)
-    for warning in lint(subject):
-        analyses.note(f"note: {warning}")
-    folder = analyses.checked_run(run, subject)
-    earlier: Margins | Subject | None = None
-    if baseline and (baseline.is_dir() or baseline.suffix == ".json"):
-        earlier = _saved(baseline, subject.robot.digest)
-    elif baseline:
-        own = baseline.with_suffix(".yaml")
-        earlier = load_subject(baseline, own if own.exists() and contract else contract, robot)
-        if earlier.robot.digest != subject.robot.digest:
-            raise SetupError(f"{baseline} runs on another robot, so its margins cannot be compared.")
-    with executor_for(jobs, scheduler) as executor:
+    with executor_for(jobs, scheduler) as executor:  # first, so that workers start while the robot is loaded
+        from harness.analysis.lint import lint
+        from harness.analysis.margins import Margins, find_margins
+        from harness.rollout import Subject, load_subject
+
+        engines, subject = analyses.checked_engines(engine), load_subject(policy, contract, robot)
+        for warning in lint(subject):
+            analyses.note(f"note: {warning}")
+        folder = analyses.checked_run(run, subject)
+        earlier = _earlier(baseline, subject, contract, robot) if baseline else None
 
         def measured(which: Subject) -> Margins:
             found = (find_margins(which, e, axis or (), trials=trials, seed=seed, executor=executor) for e in engines)
@@ -61,6 +56,18 @@ def command(
     analyses.add_to_report(folder, *result.parts())
     if result.worse:
         raise Exit(1)
+
+
+def _earlier(baseline: Path, subject: "Subject", contract: str | None, robot: str | None) -> "Margins | Subject":
+    from harness.rollout import load_subject
+
+    if baseline.is_dir() or baseline.suffix == ".json":
+        return _saved(baseline, subject.robot.digest)
+    own = baseline.with_suffix(".yaml")
+    earlier = load_subject(baseline, own if own.exists() and contract else contract, robot)
+    if earlier.robot.digest != subject.robot.digest:
+        raise SetupError(f"{baseline} runs on another robot, so its margins cannot be compared.")
+    return earlier
 
 
 def _saved(path: Path, robot: str) -> "Margins":
