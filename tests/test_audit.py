@@ -9,7 +9,7 @@ import pytest
 from toys import write_policy, write_toppler
 
 from harness.cli import main
-from harness.resources import SUITE
+from harness.resources import ROOT, SUITE
 
 AUDITED = """
 from harness.metrics import servo_error, upright
@@ -54,6 +54,15 @@ def test_each_fault_is_put_down_to_what_caught_it(project, tmp_path):
     assert fates["command is scaled by [2.0, 2.0, 0.25], not 1.0"] == ("missed", None, None)  # it only stands
     assert found["left_out"] == ["test_always_fails[mujoco]"]
     assert found["summary"] in (tmp_path / "run/report.html").read_text()
+
+
+def test_the_suites_steady_walk_catches_faults_of_a_public_policy(project, corpus):
+    go1, contract = corpus / "playground_go1", ROOT / "policies/public/playground_go1.yaml"
+    named = f"--policy={go1}/policy.onnx", f"--robot={go1}/model/scene.xml", f"--contract={contract}"
+    kinds = [f"--kind={kind}" for kind in ("term order", "observation scale", "joint order", "gains", "delay")]
+    done = project("harness.cli", "audit", str(SUITE / "test_gait.py"), *named, "--jobs=1", "--json", *kinds)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert {fault["by"] for fault in json.loads(done.stdout)["faults"]} == {"set-up", "test", "baseline"}
 
 
 def test_a_release_asserts_on_a_margin_and_keeps_a_found_fall(project, tmp_path, monkeypatch, capsys):

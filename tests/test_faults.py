@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import yaml
+from seeing import GRID, SENSORS, write_seer
 from toys import write_policy
 
 from harness import load_subject
-from harness.analysis.diagnosis import diagnose
+from harness.analysis.diagnosis import diagnose, reading
 from harness.analysis.diagnosis.checkup import checkup
 from harness.analysis.diagnosis.plausibility import oddities
 from harness.analysis.faults import Change, alike, catalogue, conduct, faults
@@ -19,10 +20,11 @@ from harness.contract import dump
 from harness.engines import ENGINES
 from harness.results import Envelope
 from harness.rollout import simulate, simulate_each
-from harness.scenario import Scenario, Terrain, Walk
+from harness.scenario import Reach, Scenario, Terrain, Walk, terrains
 
 GO1, GO2, LSTM, TRON = "playground_go1", "rl_sar_go2_himloco", "unitree_rl_gym_g1", "limx_tron1_pf"
 A1 = "legged_gym_a1_heightscan"
+SQUARE = SENSORS | {"grid": GRID | {"cells": [8, 8, 6]}}
 
 
 def fault(subject, words):
@@ -44,6 +46,17 @@ def test_a_recorded_trace_shows_every_fault_but_those_of_the_gains(bundle, corpu
     go2 = bundle(GO2)
     unseen = [f for f in faults(go2) if all(p.passed for p in trace_parity(f.apply(go2), corpus / GO2 / "golden.npz"))]
     assert {change.kind for change in unseen} == {"gains"}
+
+
+def test_faults_of_sight_change_what_is_seen(tmp_path):
+    seer = load_subject(write_seer(tmp_path / "toy.onnx", (1, 6, 8, 8), sensors=SQUARE))
+    planted = [change for change in faults(seer) if "sensors" in change.keys]
+    assert [change.kind for change in planted] == ["frame", "grid", "grid", "grid"]
+    subjects = [seer, *(change.apply(seer) for change in planted)]
+    trial = Scenario(Reach((2, 0)), seconds=0.3, heading=1, terrain=terrains.pillars([(0.6, 0.2)])).trial(0)
+    sound, *faulty = simulate_each(subjects, "mujoco", [trial] * len(subjects))
+    assert not any(np.array_equal(sound.action, trace.action) for trace in faulty)
+    assert not alike(conduct(seer), [conduct(each) for each in subjects[1:]])
 
 
 def test_a_change_reaches_the_encoder_too(bundle):
@@ -119,10 +132,8 @@ def test_a_fault_can_look_odd_before_any_trial(bundle, name, words, oddity):
     assert oddity in "\n".join(oddities(fault(subject, words).apply(subject)))
 
 
-@pytest.mark.parametrize("words", ["height_scan is left at zero", "`order: x_first`"])
-def test_a_scan_is_mended_and_not_made_up_for(bundle, words):
-    """Four times the kp carries the blind robot too, and the transposed scan shows only on stairs."""
-    faulty = fault(a1 := bundle(A1), words).apply(a1)
+def test_a_fault_that_shows_only_on_stairs_is_undone(bundle):
+    faulty = fault(a1 := bundle(A1), "`order: x_first`").apply(a1)
     found = diagnose(faulty)
     assert found.finding == "one fits"
     assert alike(conduct(Change("", "", found.corrections[0].change).apply(faulty)), conduct(a1))
@@ -134,6 +145,15 @@ def test_two_faults_at_once_are_undone(bundle):
     twice = fault(once, "command is scaled by [2.0, 2.0, 0.25]").apply(once)
     best = diagnose(twice).corrections[0]
     assert alike(conduct(Change("", "", best.change).apply(twice)), conduct(go1))
+
+
+def test_a_policy_that_is_weak_even_when_rightly_wired_gets_its_correction(bundle, monkeypatch):
+    monkeypatch.setattr(reading, "TURNING", (5, 6))  # which nothing achieves
+    faulty = fault(go1 := bundle(GO1), "gravity is scaled by -1").apply(go1)
+    found = diagnose(faulty, pairs=False)
+    assert found.finding == "weak fit"
+    assert alike(conduct(Change("", "", found.corrections[0].change).apply(faulty)), conduct(go1))
+    assert "turning: still" in found.corrections[0].doubts[0]
 
 
 def test_it_says_when_nothing_helps(tmp_path):

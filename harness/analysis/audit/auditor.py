@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from harness.analysis.audit.record import Catcher, Planted
-from harness.analysis.faults import Change, alike, conduct
+from harness.analysis.faults import OF_SIGHT, Change, alike, conduct
 from harness.analysis.lint import lint
 from harness.errors import SetupError
 from harness.metrics import upright
@@ -17,7 +17,7 @@ Suite = Callable[[Subject, Sequence[str], Callable[[TestRecord], bool]], None]
 """Runs the tests with these ids, in this order, until the callback is true of one. It may raise `SetupError`."""
 
 PASSED, FAILED = ("measured", "pass", "warn", "waived"), ("fail", "inconclusive", "error")
-SHOWS_IN = {"frame": "heading", "height scan": "terrain"}
+SHOWS_IN = {"frame": "heading", **dict.fromkeys(OF_SIGHT, "terrain")}
 """The part of a scenario without which a kind of fault tends to stay hidden."""
 
 

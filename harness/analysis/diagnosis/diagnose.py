@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from harness.analysis.diagnosis.checkup import STAIRS, STRAIGHT, checkup, run_off
+from harness.analysis.diagnosis.checkup import STRAIGHT, checkup, is_level, run_off
 from harness.analysis.diagnosis.engine_gap import experiments
 from harness.analysis.diagnosis.plausibility import ODD
 from harness.analysis.diagnosis.record import Correction, Diagnosis, Evidence
 from harness.analysis.diagnosis.search import Candidate, Clinic, neighbours
+from harness.analysis.faults import OF_SIGHT
 from harness.analysis.faults.change import RARE
 from harness.contract.partial import Partial, Values
 from harness.execution.executor import Executor
@@ -53,10 +54,10 @@ def diagnose(
 
 def _search(clinic: Clinic, patient: Candidate, pairs: bool) -> list[Candidate]:
     telling, candidates = next(iter(patient.complaints)), neighbours(patient)
-    if telling.startswith(STAIRS):  # any change might get it up them by luck, so only those with a reason are tried
+    if not is_level(clinic.scenarios[telling]):  # any change might get through by luck, so it needs a reason
         mending = [each for each in candidates if each.implausibility < patient.implausibility]
-        scanning = [each for each in candidates if each.changes[0].kind == "height scan"]
-        return clinic.search(list(dict.fromkeys(mending + scanning)), telling)
+        seeing = [each for each in candidates if each.changes[0].kind in OF_SIGHT]
+        return clinic.search(list(dict.fromkeys(mending + seeing)), telling)
     tried = clinic.search(candidates, telling)
     for lead in tried[: LEADS * pairs]:
         if all(each.complaints for each in tried):

@@ -49,6 +49,7 @@ def _habits(subject: Subject) -> Iterator[tuple[str, bool]]:
     for name, term in by_name(contract).items():
         yield f"{name} is in the world's frame", term.options.get("frame") == "world"
         yield f"{name} is not relative to the default pose", term.options.get("relative") is False
+    yield "the goal is in the world's frame", bool(contract.sensors.goal and contract.sensors.goal.frame == "world")
     yield "an action of zero does not ask for the default pose", not _is(wiring.action_offset, wiring.default_pose)
     scale = np.abs(wiring.action_scale[wiring.driven])
     is_usual = scale.max() in conventions.ACTION_SCALES or _is(scale, scale_by_torque(subject))

@@ -1,12 +1,13 @@
 """Try every plausible correction on one trial, and the best of them on all."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from harness.analysis.diagnosis.checkup import Reading, badness
+from harness.analysis.diagnosis.checkup import TERRAIN_TRIALS, is_level
 from harness.analysis.diagnosis.plausibility import ODD, oddities
+from harness.analysis.diagnosis.reading import Reading, badness
 from harness.analysis.faults import Change, alike, catalogue, conduct, physics
 from harness.analysis.probing import probe
 from harness.errors import SetupError
@@ -59,10 +60,11 @@ class Clinic:
     engine: str
     executor: Executor | None
 
-    def examine(self, candidates: Iterable[Candidate], only: str | None = None) -> None:
-        """Run the trials of the check-up that they have not had yet."""
-        scenarios = {name: scenario for name, scenario in self.scenarios.items() if only in (name, None)}
-        self._fill([(each.subject, each.readings) for each in candidates], scenarios)
+    def examine(self, candidates: Sequence[Candidate]) -> None:
+        """Run the trials of the check-up that they have not had yet. One that falls on level ground gets no terrain."""
+        level = {name: scenario for name, scenario in self.scenarios.items() if is_level(scenario)}
+        self._fill([(each.subject, each.readings) for each in candidates], level)
+        self._fill([(each.subject, each.readings) for each in candidates if each.stays_up], self.scenarios)
 
     def strain(self, candidates: Iterable[Candidate], scenarios: Mapping[str, Scenario]) -> None:
         self._fill([(each.subject, each.strains) for each in candidates], scenarios)
@@ -72,7 +74,7 @@ class Clinic:
 
     def search(self, candidates: list[Candidate], telling: str) -> list[Candidate]:
         """The candidates, best first. Those with no complaint have passed the whole check-up."""
-        self.examine(candidates, only=telling)
+        self._fill([(each.subject, each.readings) for each in candidates], {telling: self.scenarios[telling]})
         ranked = sorted(candidates, key=lambda each: each.badness)
         passed = [each for each in ranked if not each.complaints]
         finalists = [each for each in ranked if each.complaints and each.stays_up][:RUNNERS_UP]
@@ -84,11 +86,12 @@ class Clinic:
         return sorted(finalists, key=lambda each: each.badness) + others
 
     def _fill(self, charts: list[tuple[Subject, dict[str, Reading]]], scenarios: Mapping[str, Scenario]) -> None:
-        trials = {name: scenario.trial(0) for name, scenario in scenarios.items()}
+        trials = {name: each.trials(1 if is_level(each) else TERRAIN_TRIALS) for name, each in scenarios.items()}
         due = [(subject, chart, name) for subject, chart in charts for name in trials if name not in chart]
-        pairs = [(subject, trials[name]) for subject, _, name in due]
-        for (_, chart, name), reading in zip(due, probe(pairs, self.engine, Reading.of, self.executor), strict=True):
-            chart[name] = reading
+        pairs = [(subject, trial) for subject, _, name in due for trial in trials[name]]
+        readings = iter(probe(pairs, self.engine, Reading.of, self.executor))
+        for _, chart, name in due:
+            chart[name] = Reading.pooled([next(readings) for _ in trials[name]])
 
 
 def neighbours(patient: Candidate) -> list[Candidate]:

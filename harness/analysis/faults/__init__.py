@@ -1,9 +1,12 @@
 """The catalogue of faults from public reports. An audit plants them, and a diagnosis tries to undo them."""
 
-from harness.analysis.faults import joints, observation, program
+from harness.analysis.faults import joints, observation, program, sensors
 from harness.analysis.faults.change import Change, alike, as_yaml, conduct, patched
 from harness.analysis.faults.physics import physics
 from harness.rollout import Subject
+
+OF_SIGHT = ("height scan", "height map", "grid")
+"""The kinds that level ground can hide."""
 
 
 def catalogue(subject: Subject) -> list[Change]:
@@ -16,6 +19,7 @@ def catalogue(subject: Subject) -> list[Change]:
         *observation.scales(contract),
         *observation.options(contract),
         *observation.imu_body(contract, mounts),
+        *sensors.layout(contract),
         *program.in_the_program(subject),
         *joints.joint_order(subject),
         *joints.gains(subject),
@@ -31,4 +35,4 @@ def faults(subject: Subject) -> list[Change]:
     return [change for change in catalogue(subject) if change.typical]
 
 
-__all__ = ["Change", "alike", "as_yaml", "catalogue", "conduct", "faults", "patched", "physics"]
+__all__ = ["OF_SIGHT", "Change", "alike", "as_yaml", "catalogue", "conduct", "faults", "patched", "physics"]

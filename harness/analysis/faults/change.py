@@ -1,6 +1,7 @@
 """One change to a policy's set-up. Planted, it is a fault; tried on a policy that fails, it may be the correction."""
 
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 
 import numpy as np
 import yaml
@@ -63,14 +64,18 @@ def conduct(subject: Subject) -> Array:
     """All that the motors are told in some seeded states on uneven ground, to tell equivalent set-ups by."""
     random, wiring = np.random.default_rng(0), subject.wiring
     controller, joints = subject.controller([PROBE_GROUND] * PROBE_TRIALS), len(wiring.kp)
-    told = [wiring.kp, wiring.kd, np.array([subject.contract.control_hz])]
+    sensors = subject.contract.sensors
+    layout = np.frombuffer(sha256(sensors.model_dump_json().encode()).digest(), np.uint8)  # readings are only drawn
+    told = [wiring.kp, wiring.kd, np.array([subject.contract.control_hz]), layout]
     for step in range(PROBE_STEPS):
         state = State(*(random.normal(0, 0.2, (PROBE_TRIALS, base + joints)) for base in (7, 6)))
         state.base_pos_w[:, 2] += 0.5
         state.base_quat_w[:] = frames.from_axis_angle(frames.UP, random.uniform(-3, 3)) + state.base_quat_w / 2
         state.base_quat_w[:] /= np.linalg.norm(state.base_quat_w, axis=1, keepdims=True)
         command = random.uniform(-0.5, 0.5, (PROBE_TRIALS, 3)) * (step > 0)
-        told.append(controller.step(state, command).target.ravel())
+        blank = sensors.blank(PROBE_TRIALS)
+        readings = {name: (random.random(each.shape) < 0.5).astype(each.dtype) for name, each in blank.items()}
+        told.append(controller.step(state, command, readings).target.ravel())
     return np.concatenate(told)
 
 

@@ -13,6 +13,8 @@ from harness.contract.partial import PER_JOINT, Partial, Values
 from harness.frames import Array
 from harness.rollout import Subject
 
+FACTORS = (2, 0.5, 4, 0.25)
+"""By which an action's scale is wrong."""
 POSE_NOISE = 0.1
 """In rad: the spread of a default pose that was exported from a randomised environment."""
 
@@ -96,13 +98,14 @@ def default_pose(subject: Subject) -> Iterator[Change]:
 
 def action(subject: Subject) -> Iterator[Change]:
     contract, scale = subject.contract, subject.wiring.action_scale[subject.wiring.driven]
-    for factor in (2, 0.5, 4, 0.25):
+    for factor in FACTORS:
         keys = {"action": {"scale": _named(subject, scale * factor)}}
         yield Change("action scale", f"it is {factor:g} times as large", keys, typical=factor in (2, 0.5))
     for uniform in sorted({*ACTION_SCALES, float(scale.max())}):
         keys, typical = {"action": {"scale": uniform}}, bool(np.ptp(scale) and uniform == scale.max())
         yield Change("action scale", f"it is {uniform:.3g} at every joint", keys, typical=typical)
-    if np.isfinite(by_torque := scale_by_torque(subject)).all():
+    # Where the scale follows this rule up to a factor and to an exporter's rounding, the factors above cover it.
+    if np.isfinite(by_torque := scale_by_torque(subject)).all() and not _is_multiple(scale, by_torque):
         words = f"it is {TORQUE_SHARE:g} times each joint's torque limit over its kp"
         yield Change("action scale", words, {"action": {"scale": _named(subject, by_torque)}})
     for key, free in (("filter", 1.0), ("clip", None), ("target_clip", None)):
@@ -118,6 +121,10 @@ def scale_by_torque(subject: Subject) -> Array:
     with np.errstate(divide="ignore"):
         scale: Array = TORQUE_SHARE * wiring.torque_limit[wiring.driven] / wiring.kp[wiring.driven]
     return scale
+
+
+def _is_multiple(values: Array, of: Array) -> bool:
+    return any(np.allclose(values * factor, of, rtol=0.01) for factor in (1, *FACTORS))
 
 
 def timing(subject: Subject) -> Iterator[Change]:

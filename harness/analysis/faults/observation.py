@@ -8,6 +8,7 @@ import numpy as np
 
 from harness.analysis.faults.change import RARE, Change
 from harness.analysis.faults.conventions import usual_scales
+from harness.analysis.verify.imu import FROM_IMU
 from harness.contract import Contract, Term
 from harness.contract.partial import Values
 
@@ -22,7 +23,7 @@ FACTORS: dict[str, list[float | tuple[float, ...]]] = {
 }
 """The ratios between the scales that trainers use. The first is the commonest scale that is not 1."""
 OFTEN_SCALED = ("angular_velocity", "joint_velocity", "command")
-SIGNED = ("gravity", "angular_velocity", "linear_velocity", "euler_angles", "height_scan")
+SIGNED = ("gravity", "angular_velocity", "linear_velocity", "euler_angles", "height_scan", "goal")
 OPTIONS: list[tuple[str, str, str, tuple[Any, Any]]] = [
     ("frame", "angular_velocity", "frame", ("body", "world")),
     ("frame", "linear_velocity", "frame", ("body", "world")),
@@ -38,7 +39,6 @@ HISTORY = {
     "order": ("history direction", ("oldest_first", "newest_first")),
     "fill": ("history fill", ("first", "zeros")),
 }
-FROM_IMU = ("angular_velocity", "linear_velocity", "gravity", "euler_angles", "orientation")
 
 
 def edited(contract: Contract, edit: Callable[[Values], Values], brief: Values | None = None) -> Values:
@@ -112,7 +112,8 @@ def scales(contract: Contract) -> Iterator[Change]:
     for name, term in by_name(contract).items():
 
         def scaled(kind: str, factor: Any, typical: bool, name: str = name, term: Term = term) -> Change:
-            old, new = (np.round(np.multiply(term.scale, each), 9).tolist() for each in (1, factor))
+            start = term.scale if np.any(term.scale) else 1.0  # no factor revives a term that is zeroed
+            old, new = (np.round(each, 9).tolist() for each in (term.scale, np.multiply(start, factor)))
             keys = with_options(contract, {name: {"scale": new}})
             return Change(kind, f"{name} is scaled by {new}, not {old}", keys, typical=typical)
 
