@@ -243,6 +243,8 @@ def test_results_whose_parts_do_not_fit(folder, refused, change, word):
         ("0 0 -0.18", "0 0 -1e30", "of fl"),
         ('armature="0.01"', 'armature="-5"', "armature of fl_hip"),
         ("</worldbody>", '<body><geom size="1"/></body>' * 3000 + "</worldbody>", "3,006 bodies"),
+        ("</worldbody>", '<replicate count="100000000"><geom size="1"/></replicate></worldbody>', "100,000,000"),
+        ("<worldbody>", '<size nkey="2000000000"/><worldbody>', "nkey"),
     ],
     ids=lambda text: text[:20],
 )

@@ -42,19 +42,12 @@ def player_data(robot: Robot, reels: Sequence[Reel], slots: Mapping[str, int]) -
             start = max(0.0, first.end_time - MOST_FRAMES * FRAME_SECONDS)
             tracks = [_track(t, start) | {"name": name, "slot": slots[name]} for name, t in traces.items()]
             for track, trace in zip(tracks, traces.values(), strict=True):
-                track["readings"] = packed_readings(trace, robot, start) if room > 0 else {}
-                room -= sum(len(reading["data"]) for reading in track["readings"].values())
+                track["readings"] = readings = packed_readings(trace, robot, start) if room > 0 else {}
+                room -= sum(len(reading["data"]) for reading in readings.values())
             terrain = terrains.setdefault(first.trial.terrain, len(terrains))
             names = {"anchor": reel.anchor, "group": reel.group, "label": reel.label}
-            shown.append(
-                names
-                | {
-                    "terrain": terrain,
-                    "route": _route(first),
-                    "goal": getattr(first.trial.task, "goal", None),
-                    "tracks": tracks,
-                }
-            )
+            place = {"terrain": terrain, "route": _route(first), "goal": getattr(first.trial.task, "goal", None)}
+            shown.append(names | place | {"tracks": tracks})
     if not shown:
         return None
     return {"links": _links(robot), "terrains": [terrain_meshes(terrain) for terrain in terrains], "reels": shown}

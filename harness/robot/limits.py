@@ -1,5 +1,6 @@
 """MuJoCo compiles models that no robot can be, on which later steps would hang or break."""
 
+import re
 from typing import Any
 
 import mujoco
@@ -10,6 +11,13 @@ from harness.errors import SetupError
 MOST_BODIES, MOST_GEOMS, MOST_ITERATIONS = 1000, 10_000, 10_000
 LARGEST = 1e6
 """In SI units."""
+
+
+def check_counts(content: bytes) -> None:
+    """MuJoCo acts on these two as it parses, before there is a model to measure."""
+    for name, count in re.findall(rb"""<(?:replicate|size)\s[^<>]*?\b(count|nkey)\s*=\s*["'](\d{1,30})""", content):
+        if int(count) > MOST_GEOMS:
+            raise SetupError(f"it has a `{name.decode()}` of {int(count):,}; the limit is {MOST_GEOMS:,}.")
 
 
 def check_size(spec: mujoco.MjSpec) -> None:

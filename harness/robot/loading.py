@@ -18,7 +18,7 @@ from harness.resources import built_in_robots
 from harness.robot import scene, urdf
 from harness.robot.compiled import Annotations, describe
 from harness.robot.description import Robot
-from harness.robot.limits import check_size
+from harness.robot.limits import check_counts, check_size
 
 MAX_ROBOT_BYTES = 50_000_000
 
@@ -76,6 +76,7 @@ def compiling(file: Path) -> Iterator[None]:
 
 def read_spec(content: bytes, path: Path) -> tuple[mujoco.MjSpec, ElementTree.Element | None, list[str]]:
     """The file's model with every part named, its root if it is a URDF, and notes on what was mended."""
+    check_counts(content)
     root, notes = urdf.parse(content), []
     if root is not None and (mended := urdf.mend_inertias(root)):
         notes.append(f"No body can have the inertia stated for {', '.join(mended)}; the nearest possible is used.")
