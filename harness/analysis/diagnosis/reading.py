@@ -81,7 +81,7 @@ class Reading:
 
     @classmethod
     def pooled(cls, readings: Sequence["Reading"]) -> "Reading":
-        """Several trials of one scenario fail if over a fifth do, as in the quick tier. Fewer failures add to the error."""
+        """Trials of one scenario fail if over a fifth do, as in the quick tier. Fewer failures add to the error."""
         failed = [reading for reading in readings if reading.complaint]
         share = len(failed) / len(readings)
         if len(readings) == 1:
