@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.analysis.faults.change import Change
+from harness.analysis.faults.change import RARE, Change
 from harness.contract import Contract
 
 SHIFT = 0.2
@@ -11,8 +11,8 @@ SWAP = str.maketrans("xy", "yx")
 
 
 def layout(contract: Contract) -> Iterator[Change]:
-    def change(kind: str, sensor: str, words: str, typical: bool = True, **keys: object) -> Change:
-        return Change(kind, words, {"sensors": {sensor: keys}}, typical=typical)
+    def change(kind: str, sensor: str, words: str, **keys: object) -> Change:
+        return Change(kind, words, {"sensors": {sensor: keys}}, typical=True)
 
     sensors = contract.sensors
     if goal := sensors.goal:
@@ -27,4 +27,5 @@ def layout(contract: Contract) -> Iterator[Change]:
             for by in (SHIFT, -SHIFT):
                 corner = [round(at + by * (axis == moved), 9) for axis, at in zip("xyz", grid.corner, strict=True)]
                 words = f"its corner is {by:+g} m along {moved}, at {corner}"
-                yield change("grid", "grid", words, typical=by > 0 and moved != "x", corner=corner)
+                keys, typical = {"sensors": {"grid": {"corner": corner}}}, by > 0 and moved != "x"
+                yield Change("grid", words, keys, typical=typical, rarity=2 * RARE)  # it can flatter a clumsy policy
