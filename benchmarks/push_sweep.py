@@ -44,7 +44,7 @@ if __name__ == "__main__":
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--levels", type=int, default=20, help="evenly spaced, up to 3 m/s")
-parser.add_argument("--trials", type=int, default=10, help="at each level")
+parser.add_argument("--trials", type=int, default=10, help="at each level; at least 3")
 arguments = parser.parse_args()
 speeds = np.linspace(0, 3, arguments.levels + 1)[1:].round(3).tolist()
 subject, python = load_subject(**inputs(NAME)), sys.executable
