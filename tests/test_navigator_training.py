@@ -1,23 +1,25 @@
+# ruff: noqa: E402
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from optional import imported
 
-torch = pytest.importorskip("torch")
-pytest.importorskip("embreex")
+torch = imported("torch")
+imported("embreex")
 
-from harness.contract import load_contract  # noqa: E402
-from harness.controller import load_network  # noqa: E402
-from harness.resources import DEMO_POLICY  # noqa: E402
-from harness.rollout import load_subject  # noqa: E402
-from harness.scenario import Box, Cylinder, Terrain, Tile, terrains  # noqa: E402
-from harness.sensors.lidar import voxelise  # noqa: E402
-from policies.training import __main__ as command_line  # noqa: E402
-from policies.training import run  # noqa: E402
-from policies.training.navigator import ground, legs, obstacles, planner, recipe, rehearsal, scans, sketch  # noqa: E402
-from policies.training.navigator.eyes import PARTS, Eyes, study, unpacked  # noqa: E402
-from policies.training.navigator.steering import Steering  # noqa: E402
-from policies.training.networks import ActorCritic  # noqa: E402
+from harness.contract import load_contract
+from harness.controller import load_network
+from harness.resources import DEMO_POLICY
+from harness.rollout import load_subject
+from harness.scenario import Box, Cylinder, Terrain, Tile, terrains
+from harness.sensors.lidar import voxelise
+from policies.training import __main__ as command_line
+from policies.training import run
+from policies.training.navigator import ground, legs, obstacles, planner, recipe, rehearsal, scans, sketch, stages
+from policies.training.navigator.eyes import PARTS, Eyes, study, unpacked
+from policies.training.navigator.steering import Steering
+from policies.training.networks import ActorCritic
 
 WALKER = load_contract(DEMO_POLICY)
 NAVIGATOR = DEMO_POLICY.with_name("navigator.onnx")
@@ -109,6 +111,8 @@ def test_the_whole_recipe_gives_a_navigator_that_fits_its_contract(tmp_path, mon
     (policies := tmp_path / "policies").mkdir()
     for name in ("walker.onnx", "walker.yaml", "navigator.yaml"):
         (policies / name).write_bytes(DEMO_POLICY.with_name(name).read_bytes())
+    monkeypatch.setattr(ground, "CELL", 0.2)
+    monkeypatch.setattr(stages, "POSTURE_STEPS", 2)
     brief = {
         "LEGS": [replace(stage, samples=1, terrains=stage.terrains[-1:]) for stage in recipe.LEGS],
         "SCANNED": recipe.SCANNED[-1:],

@@ -4,12 +4,15 @@ from functools import cache
 
 import numpy as np
 import pytest
+from optional import imported
 
-from harness.metrics import drift_speed, foot_clearance, mean_vx, mean_vy, mean_yaw_rate
+from harness.analysis.symmetry import mirror_error
+from harness.metrics import arrived, drift_speed, foot_clearance, mean_vx, mean_vy, mean_yaw_rate
 from harness.metrics.rewards import DEFINITIONS
 from harness.resources import ROOT
 from harness.rollout import load_subject, simulate
-from harness.scenario import Command, Push, Scenario, Stand, Switch, Walk
+from harness.scenario import Box, Command, Cylinder, Push, Reach, Scenario, Sight, Stand, Switch, Terrain, Walk
+from harness.trace import Ending
 
 NAMES = ["walker", "stander", "walker-no-dr"]
 in_both_engines = pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
@@ -75,6 +78,39 @@ def test_the_stander_takes_its_claimed_push(engine):
 def test_the_walker_without_randomisation_looks_fine_on_the_nominal_robot():
     (trace,) = run("walker-no-dr", "mujoco", Scenario(Walk(vx=0.5), seconds=5))
     assert mean_vx(trace) == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.fixture
+def navigator():
+    imported("embreex")
+    return subject("navigator")
+
+
+def reach(navigator, *shapes, **details):
+    scenario = Scenario(Reach((3, 0)), terrain=Terrain(shapes), seconds=10, **details)
+    return simulate(navigator, "mujoco", [scenario.trial(1)])[0]
+
+
+@pytest.mark.parametrize(
+    "obstacle",
+    [Cylinder((1.6, 0.05, 1), 0.25, 2), Box((1.6, 0.2, 1), (0.1, 1.2, 2)), Box((1.8, 0, 1.15), (1, 4, 0.1))],
+    ids=["tree", "wall", "ceiling"],
+)
+def test_the_navigator_avoids_what_it_sees(navigator, obstacle):
+    assert arrived(reach(navigator, obstacle))
+    assert reach(navigator, obstacle, sight=Sight(blind=True)).info.ending == Ending.COLLIDED
+
+
+def test_the_navigator_turns_to_its_goal_upright_and_alike_to_either_side(navigator):
+    trace = reach(navigator, heading=2.5)
+    assert arrived(trace)
+    assert trace.base_pos_w[:, 2].min() > 0.7
+    assert mirror_error(navigator)(trace) < 0.01
+
+
+def test_the_navigator_stands_at_its_goal(navigator):
+    (trace,) = run("navigator", "mujoco", Scenario(Stand(), seconds=3))
+    assert drift_speed(trace) < 0.03
 
 
 def test_the_docs_define_every_score():

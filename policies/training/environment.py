@@ -39,6 +39,8 @@ class Environment:
     cue_mirror = np.eye(0)
     """Of what the actor is told besides the contract's observation."""
 
+    _command_interval: Array | float = COMMAND
+
     def __init__(self, contract: Contract, stage: Stage, robots: int, seed: int) -> None:
         self._contract, self._stage, self._random = contract, stage, np.random.default_rng(seed)
         self._robot = robot = load_robot(contract.robot)
@@ -84,7 +86,7 @@ class Environment:
         self._feet = np.hstack([signals.foot_load.clip(0, 2), 15 * signals.foot_height])
         reward = sum(weight * term(signals) for term, weight in self._stage.rewards.items())
         fell = self._fallen(signals) | steps.diverged
-        restarted, commanded = fell | self._finished(), self._happens(COMMAND)
+        restarted, commanded = fell | self._finished(), self._happens(self._command_interval)
         self._new_commands(np.flatnonzero(commanded))
         push = self._stage.push * self._random.uniform(-1, 1, (len(fell), 3)) * (1, 1, 0)
         engine.push(push * self._happens(PUSH)[:, None])
@@ -166,7 +168,7 @@ class Environment:
     def _errors(self, sizes: tuple[float, ...]) -> Array:
         return draw_errors(self._random, sizes, len(self._time), len(self._robot.joints))
 
-    def _happens(self, mean_interval: float) -> Array:
+    def _happens(self, mean_interval: Array | float) -> Array:
         return self._random.random(len(self._time)) < self._dt / mean_interval
 
     def _new_commands(self, robots: Array) -> None:

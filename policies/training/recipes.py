@@ -31,6 +31,8 @@ class Stage:
     """For the navigator's legs, whose robots are shared out among them."""
     latency: tuple[float, float] = (0.1, 0.3)
     """The range of the time, in s, that the shape of those terrains takes to reach them."""
+    restless: float = 0.0
+    """The share of those on level ground whose commands jump about, as the steering's do."""
 
 
 RANDOMISED: dict[str, Value] = {

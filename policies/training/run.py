@@ -45,7 +45,8 @@ class Run:
         """Make a stage's updates, and keep the result."""
         for update, progress in enumerate(updates):
             if update % every == 0:
-                print(f"stage {number}: {progress}, {process_time():.0f} CPU s", flush=True)
+                said = f"loss {progress:.3f}" if isinstance(progress, float) else progress
+                print(f"stage {number}: {said}, {process_time():.0f} CPU s", flush=True)
                 if isinstance(model, ActorCritic):
                     model.export(self.checkpoint(number).with_name("latest.onnx"))
         torch.save(model.state_dict(), self.checkpoint(number))

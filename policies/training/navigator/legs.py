@@ -15,7 +15,7 @@ from harness.robot.kinematics import Kinematics
 from harness.scenario import Terrain
 from policies.training import mirror
 from policies.training.commands import draw_commands
-from policies.training.environment import FALLEN_TILT, Environment, Outcome
+from policies.training.environment import COMMAND, FALLEN_TILT, Environment, Outcome
 from policies.training.navigator.ground import RELIEF, RELIEF_MIRROR, UNDER_BASE, Ground, relief
 from policies.training.navigator.plane import flattened, pose_of
 from policies.training.recipes import Stage
@@ -23,6 +23,8 @@ from policies.training.recipes import Stage
 COMMANDS = Commands(vx=(-0.4, 1.15), vy=(-0.45, 0.45), yaw_rate=(-1.8, 1.8))
 ONWARD = (0.5, -0.15, -0.5), (1.25, 0.15, 0.5)
 """The range of the commands that are mostly forward, as on the way to a goal."""
+SWERVES, SWERVE_INTERVAL = ((-0.4, -0.35, -2.2), (1.25, 0.35, 2.2)), 0.6
+"""The range of a restless robot's commands, and the mean seconds between them."""
 
 # A full crouch takes the top of the head from 1.33 m to 1.02 m. More lean would put the hips at their limit.
 DROP, LEAN = 0.3, 0.2
@@ -63,6 +65,8 @@ class Legs(Environment):
         self._poses = np.zeros((robots, round((stage.latency[1] + SCAN_PERIOD) / contract.control_dt) + 1, 2), complex)
         """Newest first."""
         self._latency = np.linspace(*stage.latency, robots)
+        self._restless = self._ground.is_flat & (np.arange(robots) < stage.restless * robots)
+        self._command_interval = np.where(self._restless, SWERVE_INTERVAL, COMMAND)
         self._shift, self._bend = crouch_shift(contract).astype(np.float32), crouch_action(contract)
         super().__init__(contract, stage, robots, seed)
         self._full_height = self._target_height.copy()
@@ -143,6 +147,9 @@ class Legs(Environment):
         onward, anywhere = random.uniform(*ONWARD, (count, 3)), draw_commands(random, COMMANDS, count)
         self._command[robots] = np.where(random.random((count, 1)) < np.where(is_flat, 0.35, 0.9), onward, anywhere)
         self._wanted_crouch[robots] = random.uniform(-2, 2.5, (count, 1)).clip(0, 1) * is_flat
+        restless, (low, high) = robots[self._restless[robots]], np.array(SWERVES)
+        self._command[restless] = low + (high - low) * random.uniform(-0.3, 1.3, (len(restless), 3)).clip(0, 1)
+        self._wanted_crouch[restless] = restless[:, None] % 5 == 0
 
     def _start_states(self, robots: Array) -> State:
         """In the middle of the tile, at any heading."""

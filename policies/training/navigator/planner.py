@@ -19,6 +19,8 @@ PLACES = (_AXIS[:, None] + 1j * _AXIS).ravel()
 MOVES = ((1, 0), (0, 1), (1, 1), (1, -1), (2, 1), (2, -1), (1, 2), (1, -2))
 TOLLS = (0.15, 0.28, 0.34, 0.4, 0.5), (30, 15, 4, 1.5, 1)
 """Distances from an obstacle, and what a metre of the way costs there."""
+START, URGENCY = 1.5, 1.2
+"""The way out of this circle costs this much again, for a robot that lingers near its start for 4 s has failed."""
 
 
 class Maps:
@@ -56,7 +58,8 @@ def _costs_to(distances: Array, goals: Array) -> Array:
         edges.append((CELL * np.hypot(along, across) * (toll[start] + toll[end]) / 2, start, end))
     costs, *ends = map(np.concatenate, zip(*edges, strict=True))
     graph = coo_array((costs, tuple(ends)), shape=(NODES**2, NODES**2))
-    return np.asarray(dijkstra(graph, directed=False, indices=goals), np.float32)
+    way_out = dijkstra(graph, directed=False, indices=np.flatnonzero(np.abs(PLACES) > START), min_only=True)
+    return np.asarray(dijkstra(graph, directed=False, indices=goals) + URGENCY * way_out, np.float32)
 
 
 def _interpolated(fields: Tensor, which: Tensor, places: Tensor) -> Tensor:

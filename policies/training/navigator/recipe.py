@@ -70,6 +70,18 @@ LEGS = (
         terrains=_course(5, {"upstairs": (0.55,), "downstairs": (0.55,), "platform": (0.4, 0.5, 0.5, 0.55)}),
         latency=(0.17, 0.23),
     ),
+    Stage(
+        samples=6_000_000,
+        rewards={**SETTLING, shaping.crossed_feet: 20, shaping.turn_tracking: 2.5},
+        variations={**RANDOMISED, "friction": Uniform(0.45, 1.25)},
+        push=0.25,
+        physics_dt=0.005,
+        entropy=0.001,
+        anneal=True,
+        terrains=_course(8, {"upstairs": (0.55,), "downstairs": (0.55,), "platform": (0.5, 0.5, 0.5)}),
+        latency=(0.17, 0.23),
+        restless=0.65,
+    ),
 )
 
 SCANNED = _tiles(
@@ -88,5 +100,5 @@ SCANNED = _tiles(
 )
 STUDY_UPDATES = 12_000
 
-REHEARSED = _tiles({"plane": 20, "forest": 400, "door": 200}, 0.4, 0.65)
+REHEARSED = _tiles({"plane": 20, "forest": 500, "door": 200}, 0.42, 0.62)
 REHEARSAL_UPDATES = 8_000

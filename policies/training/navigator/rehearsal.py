@@ -16,10 +16,10 @@ ARRIVED, GIVEN_UP = 0.15, 12.0
 OUTLINE = torch.tensor([0.13j, -0.13j, 0.12, 0.12 + 0.2j, 0.12 - 0.2j])
 RADII = torch.tensor([0.14, 0.14, 0.15, 0.07, 0.07])
 """Discs that cover the shoulders, the knees and the hands."""
-MARGIN = 0.22
-DANGER, ROUGHNESS, HASTE, AWKWARDNESS = 2.0, 0.1, 1.5, 0.2
-HEADING = 0.4
-CRUISE = 0.7
+MARGIN = 0.2
+"""Danger is felt from this far off."""
+DANGER, HEADING, ROUGHNESS, HASTE, AWKWARDNESS = 2.6, 0.4, 0.2, 3.0, 0.2
+CRUISE = 0.75
 """In m/s: a robot that is faster cannot duck in time. It may hurry once it has met walls or trees instead."""
 
 
@@ -50,14 +50,15 @@ def room(robots: Sketch, maps: Maps) -> Tensor:
 def _loss(walk: Sketch, gap: Tensor, maps: Maps) -> Tensor:
     """In metres of the way that is left."""
     left = (maps.goals[walk.route] - walk.place).abs()
+    cost = torch.where(left < 0.5, (left.square() + 0.05**2).sqrt(), maps.cost(walk.route, walk.place))
     speed: Tensor = walk.velocity[..., :2].norm(dim=-1)
     forward, sideways, turn = walk.command.unbind(dim=-1)
     return (
-        torch.where(left < 0.5, (left.square() + 0.05**2).sqrt(), maps.cost(walk.route, walk.place))
+        cost
         - HEADING * (walk.facing * maps.way(walk.route, walk.place).conj()).real * (left > 0.5)
         + DANGER * torch.clamp(1 - gap / MARGIN, 0, 1.3).pow(3) * (0.3 + speed)
         + ROUGHNESS * walk.command.diff(dim=0, prepend=walk.command[:1]).square().sum(dim=-1)
-        + HASTE * (forward - CRUISE).clamp(min=0) * ~walk.has_seen
+        + HASTE * (speed - CRUISE).clamp(min=0) * ~walk.has_seen
         + AWKWARDNESS * (-forward.clamp(max=0) + sideways.square() + 0.1 * turn.square())
     )
 

@@ -17,14 +17,17 @@ CREDIT = 0.93
 """The share of a gradient that passes back through one decision. With all of it, they explode."""
 
 # Of vx, vy and yaw rate, as measured on the legs.
-GAIN = (0.85, 0.6, 0.8), (1.1, 1.0, 1.05)
-RESPONSE = (0.16, 0.16, 0.6), (0.3, 0.3, 0.9)
+GAIN = (0.85, 0.6, 0.68), (1.08, 1.0, 0.95)
+RESPONSE = (0.15, 0.12, 0.6), (0.24, 0.2, 0.95)
 """The share of the way to the command that the velocity goes in one decision."""
-BIAS, STAGGER = 0.06, 0.035
-STRIDE, SWAY, WAG, SKID = 0.7, 0.15, 0.3, 0.15
-AGES = (0.12, 0.8, 0.08)
+BIAS, STAGGER = 0.04, torch.tensor([0.04, 0.04, 0.18])
+STRIDE, SWAY, WAG = 0.7, 0.15, 0.15
+"""The gait's period, and the sideways speed and yaw rate that go with it."""
+SKID = 0.1
+"""By how long the direction of travel lags the heading in a turn, in s."""
+AGES = (0.05, 0.9, 0.05)
 """The shares of the robots whose views are 1, 2 and 3 decisions old."""
-VIEW_ERROR, VIEW_NOISE = 0.03, 0.02
+VIEW_ERROR, VIEW_NOISE = 0.02, 0.015
 
 _PROBES = torch.tensor(PROBES, dtype=torch.complex64)
 
@@ -87,11 +90,11 @@ def advance(robots: Sketch, weights: Weights, maps: Maps) -> Sketch:
     velocity = torch.lerp(robots.velocity, wanted, robots.response) + STAGGER * torch.randn_like(command)
     forward, sideways, turn = velocity.unbind(dim=1)
     gait = torch.sin(math.tau * robots.time / STRIDE)
-    sideways = sideways + SWAY * gait + (PERIOD / 2 - SKID) * forward * turn
+    travel = torch.complex(forward + SKID * turn * sideways, sideways - SKID * turn * forward + SWAY * gait)
     return replace(
         robots,
         time=robots.time + PERIOD,
-        place=_fading(robots.place) + PERIOD * facing * torch.complex(forward, sideways),
+        place=_fading(robots.place) + PERIOD * facing * travel,
         heading=_fading(robots.heading) + PERIOD * (turn + WAG * gait),
         velocity=velocity,
         command=command,

@@ -22,7 +22,7 @@ from policies.training.networks import ActorCritic
 from policies.training.run import Run
 
 EYES, STEERING = len(recipe.LEGS) + 1, len(recipe.LEGS) + 2
-UPDATES_BETWEEN_REPORTS = 500
+POSTURE_STEPS, UPDATES_BETWEEN_REPORTS = 500, 500
 Model = TypeVar("Model", bound=nn.Module)
 
 
@@ -62,7 +62,7 @@ def join(run: Run) -> None:
 def _lessons(run: Run, seed: int) -> Lessons:
     """The robot is posed as the legs of the first stage carry it."""
     environment, legs, postures = Legs(_walker(run), recipe.LEGS[0], 32, seed), _legs(run, 1), []
-    for _ in range(500):
+    for _ in range(POSTURE_STEPS):
         environment.step(legs.policy(torch.from_numpy(environment.observe()[0])).mean.detach().numpy())
         postures.append(environment.state.qpos.copy())
     qpos, contract = np.vstack(postures), run.contract

@@ -15,8 +15,8 @@ PERIOD = 0.1
 MEMORY = 96
 FAR_GOAL, NEAR_GOAL = 4.0, 0.5
 """It is told the way to the goal twice, cut to each of these lengths."""
-MIDDLE, SPAN = (0.4, 0.0, 0.0), (0.8, 0.45, 1.8)
-"""Of its commands."""
+MIDDLE, SPAN = (0.4, 0.0, 0.0), (0.8, 0.22, 2.1)
+"""Of its commands. Wider sidesteps that change side at speed would trip the legs."""
 
 Weights = list[tuple[Tensor, Tensor]]
 
