@@ -75,14 +75,16 @@ def test_rehearsal_teaches_the_way_to_the_goal(monkeypatch):
     monkeypatch.setattr(rehearsal, "ROBOTS", 24)
     maps, steering = planner.Maps([Terrain()], np.array([[4, -4j]])), Steering()
 
+    plan = replace(recipe.REHEARSALS[0], updates=30)
+
     def distance_left():
-        robots, weights = sketch.start(maps, 64), steering.tied()
+        robots, weights = sketch.start(maps, 64, plan.response), steering.tied()
         for _ in range(40):
             robots = sketch.advance(robots, weights, maps)
         return (maps.goals[robots.route] - robots.place).abs().mean()
 
     untaught = distance_left()
-    list(rehearsal.rehearse(steering, maps, updates=30))
+    list(rehearsal.rehearse(steering, maps, plan))
     assert distance_left() < 0.7 * untaught
 
 
@@ -118,7 +120,7 @@ def test_the_whole_recipe_gives_a_navigator_that_fits_its_contract(tmp_path, mon
         "SCANNED": recipe.SCANNED[-1:],
         "REHEARSED": recipe.REHEARSED[-1:],
         "STUDY_UPDATES": 1,
-        "REHEARSAL_UPDATES": 1,
+        "REHEARSALS": [replace(plan, updates=1) for plan in recipe.REHEARSALS],
     }
     for name, value in brief.items():
         monkeypatch.setattr(recipe, name, value)
@@ -127,5 +129,5 @@ def test_the_whole_recipe_gives_a_navigator_that_fits_its_contract(tmp_path, mon
     command_line.train("navigator")
     whole = load_subject(policies / "navigator.onnx").network
     assert (whole.inputs, whole.outputs) == (load_network(NAVIGATOR).inputs, load_network(NAVIGATOR).outputs)
-    command_line.train("navigator", first_stage=5)
+    command_line.train("navigator", first_stage=stages.LAST)
     assert (policies / "navigator.onnx").read_bytes() == whole.path.read_bytes()

@@ -12,7 +12,7 @@ from policies.training.navigator import stages as navigator
 from policies.training.recipes import RECIPES, STARTS_FROM
 from policies.training.run import Run
 
-STAGES = {name: len(stages) for name, stages in RECIPES.items()} | {"navigator": navigator.STEERING}
+STAGES = {name: len(stages) for name, stages in RECIPES.items()} | {"navigator": navigator.LAST}
 
 
 def train(

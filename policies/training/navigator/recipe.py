@@ -8,6 +8,7 @@ from harness.metrics.rewards.signals import Signals
 from harness.scenario import Terrain, Tile, Uniform
 from harness.scenario.terrain import FLAT
 from harness.scenario.tiles import TileName
+from policies.training.navigator.rehearsal import Rehearsal
 from policies.training.recipes import RANDOMISED, TRACKING, Rewards, Stage
 
 
@@ -101,4 +102,7 @@ SCANNED = _tiles(
 STUDY_UPDATES = 12_000
 
 REHEARSED = _tiles({"plane": 20, "forest": 500, "door": 200}, 0.42, 0.62)
-REHEARSAL_UPDATES = 8_000
+REHEARSALS = (
+    Rehearsal(8_000, 4e-3, response=((0.15, 0.12, 0.6), (0.24, 0.2, 0.95))),
+    Rehearsal(1_500, 1.5e-3, response=((0.12, 0.09, 0.35), (0.19, 0.16, 0.7))),  # as slow as the legs are in a swerve
+)

@@ -1,16 +1,17 @@
 """Teach the steering to follow the planner, wherever its own commands take a sketch of the robot."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from policies.training.navigator.optimiser import Optimiser
 from policies.training.navigator.planner import Maps
-from policies.training.navigator.sketch import Sketch, advance, start
+from policies.training.navigator.sketch import Bounds, Sketch, advance, start
 from policies.training.navigator.steering import Steering
 
-ROBOTS, DECISIONS, RATE = 192, 24, 4e-3
+ROBOTS, DECISIONS = 192, 24
 ARRIVED, GIVEN_UP = 0.15, 12.0
 
 OUTLINE = torch.tensor([0.13j, -0.13j, 0.12, 0.12 + 0.2j, 0.12 - 0.2j])
@@ -23,17 +24,26 @@ CRUISE = 0.75
 """In m/s: a robot that is faster cannot duck in time. It may hurry once it has met walls or trees instead."""
 
 
-def rehearse(steering: Steering, maps: Maps, updates: int) -> Iterator[float]:
+@dataclass(frozen=True)
+class Rehearsal:
+    updates: int
+    rate: float
+    response: Bounds
+    """Of the sketch, in vx, vy and yaw rate."""
+
+
+def rehearse(steering: Steering, maps: Maps, plan: Rehearsal) -> Iterator[float]:
     """Train the steering in place, and report the loss of each update."""
-    optimiser, robots = Optimiser(steering, RATE, updates), start(maps, ROBOTS)
-    for _ in range(updates):
+    optimiser, robots = Optimiser(steering, plan.rate, plan.updates), start(maps, ROBOTS, plan.response)
+    for _ in range(plan.updates):
         weights = steering.tied()
         walk = stacked([robots := advance(robots, weights, maps) for _ in range(DECISIONS)])
         gap = room(walk, maps)
         crashes = (gap < 0).cumsum(dim=0)
         yield optimiser.descend((_loss(walk, gap, maps) * (crashes <= 2)).mean())
         arrived = (maps.goals[robots.route] - robots.place).abs() < ARRIVED
-        robots = _restarted(robots, arrived | (crashes[-1] > 0) | (robots.time > GIVEN_UP), maps)
+        finished = arrived | (crashes[-1] > 0) | (robots.time > GIVEN_UP)
+        robots = _replaced(robots, finished, start(maps, int(finished.sum()), plan.response))
 
 
 def stacked(moments: Sequence[Sketch]) -> Sketch:
@@ -63,6 +73,6 @@ def _loss(walk: Sketch, gap: Tensor, maps: Maps) -> Tensor:
     )
 
 
-def _restarted(robots: Sketch, finished: Tensor, maps: Maps) -> Sketch:
-    pairs = zip(vars(robots).values(), vars(start(maps, int(finished.sum()))).values(), strict=True)
+def _replaced(robots: Sketch, finished: Tensor, fresh: Sketch) -> Sketch:
+    pairs = zip(vars(robots).values(), vars(fresh).values(), strict=True)
     return Sketch(*(old.detach().index_put((finished,), new) for old, new in pairs))

@@ -18,8 +18,6 @@ CREDIT = 0.93
 
 # Of vx, vy and yaw rate, as measured on the legs.
 GAIN = (0.85, 0.6, 0.68), (1.08, 1.0, 0.95)
-RESPONSE = (0.15, 0.12, 0.6), (0.24, 0.2, 0.95)
-"""The share of the way to the command that the velocity goes in one decision."""
 BIAS, STAGGER = 0.04, torch.tensor([0.04, 0.04, 0.18])
 STRIDE, SWAY, WAG = 0.7, 0.15, 0.15
 """The gait's period, and the sideways speed and yaw rate that go with it."""
@@ -29,6 +27,7 @@ AGES = (0.05, 0.9, 0.05)
 """The shares of the robots whose views are 1, 2 and 3 decisions old."""
 VIEW_ERROR, VIEW_NOISE = 0.02, 0.015
 
+Bounds = tuple[tuple[float, ...], tuple[float, ...]]
 _PROBES = torch.tensor(PROBES, dtype=torch.complex64)
 
 
@@ -39,6 +38,7 @@ class Sketch:
     route: Tensor
     gain: Tensor
     response: Tensor
+    """The share of the way to the command that the velocity goes in one decision."""
     bias: Tensor
     latency: Tensor
     time: Tensor
@@ -56,7 +56,7 @@ class Sketch:
         return torch.complex(self.heading.cos(), self.heading.sin())
 
 
-def start(maps: Maps, count: int) -> Sketch:
+def start(maps: Maps, count: int, response: Bounds) -> Sketch:
     """At the middle of the map, or now and then near the goal, as after a push there."""
 
     def between(low: tuple[float, ...], high: tuple[float, ...]) -> Tensor:
@@ -67,7 +67,7 @@ def start(maps: Maps, count: int) -> Sketch:
     return Sketch(
         route=route,
         gain=between(*GAIN),
-        response=between(*RESPONSE),
+        response=between(*response),
         bias=BIAS * (2 * torch.rand(count, 3) - 1),
         latency=torch.bucketize(torch.rand(count), torch.tensor(AGES[:-1]).cumsum(0)),
         time=STRIDE * torch.rand(count),

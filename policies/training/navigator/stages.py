@@ -21,7 +21,8 @@ from policies.training.navigator.steering import Steering
 from policies.training.networks import ActorCritic
 from policies.training.run import Run
 
-EYES, STEERING = len(recipe.LEGS) + 1, len(recipe.LEGS) + 2
+EYES = len(recipe.LEGS) + 1
+LAST = EYES + len(recipe.REHEARSALS)
 POSTURE_STEPS, UPDATES_BETWEEN_REPORTS = 500, 500
 Model = TypeVar("Model", bound=nn.Module)
 
@@ -31,7 +32,8 @@ def train(run: Run, first_stage: int) -> None:
         train_legs(run, number)
     if first_stage <= EYES:
         train_eyes(run)
-    train_steering(run)
+    for number in range(max(first_stage, EYES + 1), LAST + 1):
+        train_steering(run, number)
     join(run)
 
 
@@ -46,16 +48,18 @@ def train_eyes(run: Run) -> None:
     run.follow(EYES, eyes := Eyes(), study(eyes, lessons, recipe.STUDY_UPDATES), UPDATES_BETWEEN_REPORTS)
 
 
-def train_steering(run: Run) -> None:
-    random = np.random.default_rng(run.begin(STEERING))
+def train_steering(run: Run, number: int) -> None:
+    random = np.random.default_rng(run.begin(number))
     tasks = [Reach(), Reach(aside=2)] * 2
     goals = np.array([[task.draw(random, None).goal for task in tasks] for _ in recipe.REHEARSED]) @ (1, 1j)
     maps, steering = Maps([tile.draw(random) for tile in recipe.REHEARSED], goals), Steering()
-    run.follow(STEERING, steering, rehearse(steering, maps, recipe.REHEARSAL_UPDATES), UPDATES_BETWEEN_REPORTS)
+    if earlier := number - EYES - 1:
+        _restored(steering, run, number - 1)
+    run.follow(number, steering, rehearse(steering, maps, recipe.REHEARSALS[earlier]), UPDATES_BETWEEN_REPORTS)
 
 
 def join(run: Run) -> None:
-    eyes, steering = _restored(Eyes(), run, EYES), _restored(Steering(), run, STEERING)
+    eyes, steering = _restored(Eyes(), run, EYES), _restored(Steering(), run, LAST)
     Navigator(_walker(run), eyes, steering, _legs(run, EYES - 1)).export(run.policy)
 
 
