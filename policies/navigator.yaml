@@ -52,7 +52,8 @@ sensors:  # Gallant's, with the latency that its paper states
   grid: {input: grid, axes: zxy, type: bool, corner: [-0.8, -0.8, -1.2]}
 
 claims:
-  terrains: {plane: 0.5, ceiling: 0.5, forest: 0.5, door: 0.5}
+  terrains:
+    {plane: 0.5, ceiling: 0.5, forest: 0.5, door: 0.5, upstairs: 0.5, downstairs: 0.5, slope: 0.5, undulating: 0.5}
   symmetric: true
 gait:
   period: 0.7

@@ -61,7 +61,8 @@ def test_shapes_are_sorted_by_what_they_call_for(name):
     assert len(obstacles.overhead(terrain)) == len(terrain.shapes) * (name == "ceiling")
 
 
-def test_the_planner_goes_round_a_wall():
+def test_the_planner_goes_round_a_wall(monkeypatch):
+    monkeypatch.setattr(planner, "URGENCY", 0)
     maps = planner.Maps([Terrain(), WALL], np.full((2, 1), 4 + 0j))
     routes, places = torch.arange(2), torch.full((2,), 0.01 + 0.2j)
     straight, around = maps.cost(routes, places)
