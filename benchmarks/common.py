@@ -14,15 +14,17 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared" / "corpus"
-DEVELOPMENT = [
+WALKING = [
     "playground_go1",
     "mjlab_anymal_c",
     "legged_gym_a1_heightscan",
     "rl_sar_go2_himloco",
     "unitree_rl_gym_g1",
+    "limx_tron1_pf",
+    "playground_g1",
+    "unitree_rl_lab_g1",
+    "humanoid_gym_xbot",
 ]
-HELD_OUT = ["limx_tron1_pf", "playground_g1", "unitree_rl_lab_g1", "humanoid_gym_xbot"]
-WALKING = DEVELOPMENT + HELD_OUT
 
 
 def inputs(name: str) -> dict[str, Path]:

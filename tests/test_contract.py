@@ -152,3 +152,12 @@ def test_a_file_that_is_no_contract_is_refused(tmp_path, text, message):
     (tmp_path / "policy.yaml").write_text(text)
     with pytest.raises(SetupError, match=message):
         load_contract(tmp_path / "policy.onnx")
+
+
+def test_only_values_for_each_joint_are_saved_as_one(tmp_path):
+    """A robot's feet may be named as its joints are."""
+    gait = {"period": 1, "stance": dict.fromkeys(LEGS, (0.0, 0.5))}
+    saved = load_contract(
+        tmp_path / "p.onnx", save_yaml(tmp_path / "c.yaml", go2_contract(gait=gait, kp=dict.fromkeys(LEGS, 9)))
+    )
+    assert (saved.plain()["kp"], list(saved.plain()["gait"]["stance"])) == (9, list(LEGS))

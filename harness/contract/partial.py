@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from harness.contract.schema import ASSUMED, Contract
+from harness.contract.schema import ASSUMED, PER_JOINT, Contract
 from harness.errors import SetupError, unknown
 
 Values = dict[str, Any]
@@ -24,9 +24,6 @@ REQUIRED = {
     "action.scale": "action: {scale: 0.25}",
 }
 """The keys that have no default, each with an example."""
-PER_JOINT = {"default_pose", "kp", "kd", "torque_limit", "rated_torque", "trained_armature"}
-PER_JOINT |= {"action.scale", "action.offset", "action.clip", "action.target_clip"}
-PER_JOINT |= {"torque_speed.knee", "torque_speed.no_load"}
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,9 @@ MAX_HISTORY = 1000
 MAX_STRIDE = 100
 MAX_CONTROL_HZ = 10_000
 MIN_PHYSICS_DT = 1e-5
+PER_JOINT = {"default_pose", "kp", "kd", "torque_limit", "rated_torque", "trained_armature"}
+PER_JOINT |= {"action.scale", "action.offset", "action.clip", "action.target_clip"}
+PER_JOINT |= {"torque_speed.knee", "torque_speed.no_load"}
 
 PDMode = Literal["explicit", "implicit", "passive"]
 """How kd acts: as torque from the last state, through the integrator, or as the joint's own damping."""
@@ -285,15 +288,15 @@ class Contract(Schema):
     def plain(self) -> dict[str, Any]:
         """The values that are not defaults, as JSON data, with one value where all the joints share it."""
 
-        def brief(value: Any) -> Any:
+        def brief(value: Any, key: str) -> Any:
             if not isinstance(value, dict):
                 return value
             each = list(value.values())
-            if tuple(value) == self.joints and each.count(each[0]) == len(each):
+            if key in PER_JOINT and tuple(value) == self.joints and each.count(each[0]) == len(each):
                 return each[0]
-            return {key: inner if key == "robot" else brief(inner) for key, inner in value.items()}
+            return {name: brief(inner, f"{key}.{name}") for name, inner in value.items()}
 
-        return dict(brief(self.model_dump(mode="json", exclude_defaults=True)))
+        return {key: brief(value, key) for key, value in self.model_dump(mode="json", exclude_defaults=True).items()}
 
     @property
     def digest(self) -> str:

@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 from harness.contract.native import file_keys
-from harness.contract.partial import PER_JOINT, Partial, Values
-from harness.contract.schema import ASSUMED, Contract
+from harness.contract.partial import Partial, Values
+from harness.contract.schema import ASSUMED, PER_JOINT, Contract
 from harness.files import DataDumper
 from harness.resources import built_in_robots
 

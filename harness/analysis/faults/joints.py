@@ -9,7 +9,8 @@ from harness.analysis.faults.change import RARE, Change
 from harness.analysis.faults.conventions import ACTION_SCALES, CONTROL_RATES, TORQUE_SHARE
 from harness.analysis.lint.joints import mirrored
 from harness.contract.binding import per_joint
-from harness.contract.partial import PER_JOINT, Partial, Values
+from harness.contract.partial import Partial, Values
+from harness.contract.schema import PER_JOINT
 from harness.frames import Array
 from harness.rollout import Subject
 
