@@ -16,6 +16,8 @@ from harness import load_subject
 from harness.controller import load_network
 from harness.engines.mujoco.callbacks import without_callbacks
 from harness.engines.mujoco.model import build_model
+from harness.resources import DEMO_POLICY
+from harness.resources import SUITE as RELEASE_SUITE
 from harness.scenario import Terrain, terrains
 
 
@@ -36,6 +38,13 @@ def test_a_gate_opens_without_the_libraries_that_only_some_runs_need(tmp_path):
     loaded = modules_after(f"import harness.plugin.gate, harness.analysis.lint as l; l.lint({subject})")
     assert "mujoco" in loaded
     assert not loaded & {"onnx", "hypothesis", "scipy.special", "matplotlib", "pandas"}
+
+
+def test_a_quick_run_and_its_report_need_neither_hypothesis_nor_pyplot(tmp_path):
+    chosen = ["-k", "alternates or search", "--engine=mujoco", "--harness-trials=1", f"--harness-report={tmp_path}"]
+    loaded = modules_after(f"import pytest; pytest.main({[str(RELEASE_SUITE), f'--policy={DEMO_POLICY}', *chosen]})")
+    assert "Phase portrait" in (tmp_path / "report.html").read_text()
+    assert not loaded & {"hypothesis", "matplotlib.pyplot"}
 
 
 def test_onnx_still_imports_after_its_messages_were_used_alone(tmp_path):

@@ -137,6 +137,7 @@ class Easel:
 def easel() -> Iterator[Easel]:
     """Whatever the user's matplotlibrc says, and without changing it for anyone else."""
     style: Any = {**matplotlib.rcParamsDefault, **_STYLE}
+    del style["backend"]  # reading it would choose one, by importing pyplot
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, in its own fonts
         yield Easel()

@@ -1,21 +1,18 @@
 """Search for a scenario in which the policy falls, and shrink it."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from random import Random
-
-from hypothesis import HealthCheck, Phase, Verbosity, find, settings
-from hypothesis.errors import NoSuchExample
-from hypothesis.strategies import SearchStrategy
+from typing import TYPE_CHECKING
 
 from harness.analysis.falsification.record import Failure, Falsification
-from harness.analysis.falsification.strategies import scenarios
 from harness.analysis.probing import probe
 from harness.execution.executor import Executor
 from harness.results import Envelope
 from harness.rollout import Subject
 from harness.scenario import Scenario, Trial
 from harness.trace import Ending, Trace
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 EXAMPLES = 200
 SHRINKS = 150
@@ -30,7 +27,7 @@ Outcome = tuple[Ending, float]
 def falsify(
     subject: Subject,
     engine: str = "mujoco",
-    strategy: SearchStrategy[Scenario] | None = None,
+    strategy: "SearchStrategy[Scenario] | None" = None,
     *,
     examples: int = EXAMPLES,
     shrinks: int = SHRINKS,
@@ -38,6 +35,10 @@ def falsify(
     executor: Executor | None = None,
 ) -> Falsification:
     """Try up to `examples` scenarios, by default inside the policy's claims. The same seed gives the same result."""
+    # Hypothesis is slow to import, and every run reads the failures that earlier searches saved.
+    from harness.analysis.falsification.shrinking import simplest_failing
+    from harness.analysis.falsification.strategies import scenarios
+
     strategy = scenarios(Envelope(subject)) if strategy is None else strategy
 
     def run(trials: list[Trial]) -> list[Outcome]:
@@ -45,10 +46,10 @@ def falsify(
 
     # Hypothesis asks for one example at a time. A dry run with the same seed tells which, so they can be batched.
     coming: dict[Scenario, None] = {}
-    _find(strategy, lambda scenario: bool(coming.setdefault(scenario)), examples, seed)
+    simplest_failing(strategy, lambda scenario: bool(coming.setdefault(scenario)), examples, seed)
     judge = _Judge(lambda batch: run([scenario.trial(0, seed) for scenario in batch]), list(coming), shrinks)
     failure = None
-    if simplest := _find(strategy, judge.fails, examples, seed):
+    if simplest := simplest_failing(strategy, judge.fails, examples, seed):
         ending, seconds = judge.outcomes[simplest]
         repeats = run(simplest.trials(1 + REPEATS, seed)[1:])
         failure = Failure(
@@ -81,23 +82,6 @@ class _Judge:
         failed = self.outcomes[scenario][0].is_early
         self._is_shrinking |= failed
         return failed
-
-
-def _find(
-    strategy: SearchStrategy[Scenario], fails: Callable[[Scenario], bool], examples: int, seed: int
-) -> Scenario | None:
-    bounded = settings(
-        max_examples=examples,
-        phases=(Phase.generate, Phase.shrink),
-        database=None,
-        deadline=None,
-        derandomize=False,
-        suppress_health_check=list(HealthCheck),
-        verbosity=Verbosity.quiet,
-    )
-    with suppress(NoSuchExample):
-        return find(strategy, fails, settings=bounded, random=Random(seed))
-    return None
 
 
 def _outcome(trace: Trace) -> Outcome:

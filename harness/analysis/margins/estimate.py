@@ -6,7 +6,7 @@ Success is taken to fall along a logistic curve of unknown place and width, so e
 import math
 
 import numpy as np
-from scipy import special
+import scipy
 
 from harness.frames import Array
 from harness.results.statistics import ALPHA
@@ -31,8 +31,8 @@ class Ladder:
     def __init__(self, rungs: int) -> None:
         self.trials, self.successes = np.zeros((2, rungs), dtype=int)
         self._places = np.arange(-2.875, rungs + 4, 0.25)
-        shift = special.logit((SUCCESS - FLUKE) / (1 - 2 * FLUKE))
-        curves = special.expit((self._places[:, None, None] - np.arange(rungs)) / WIDTHS[:, None] + shift)
+        shift = scipy.special.logit((SUCCESS - FLUKE) / (1 - 2 * FLUKE))
+        curves = scipy.special.expit((self._places[:, None, None] - np.arange(rungs)) / WIDTHS[:, None] + shift)
         self._chance = FLUKE + (1 - 2 * FLUKE) * curves
 
     def add(self, rung: int, succeeded: bool) -> None:
