@@ -1,14 +1,18 @@
 """Trials through the control loop: repeatable, and changed by everything that should change them."""
 
+import os
+import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from optional import imported
 from toys import write_policy, write_toppler
 
 from harness import Pool, load_subject, run_trials
 from harness.errors import SimulationError
 from harness.execution.batching import plan_batches
+from harness.execution.executor import Result
 from harness.metrics import foot_slip, mean_vx
 from harness.rollout import simulate
 from harness.rollout.actuation import TargetLink
@@ -78,6 +82,21 @@ def test_a_trace_is_the_same_alone_in_a_batch_and_on_workers(bundle, engine):
     for workers in 1, 2:
         with Pool(workers) as pool:
             assert all(map(same_bits, alone, run_trials(subject, trials, engine, pool)))
+
+
+def test_a_worker_is_kept_after_a_large_batch():
+    imported("psutil")  # with which loky watches its workers' memory
+
+    class Large:
+        def run(self):
+            os.kept = np.ones(50_000_000)
+            time.sleep(1.05)  # between two of its looks
+            return os.getpid()
+
+    with Pool(1) as pool:
+        for result in (results := [Result(), Result()]):
+            pool.submit(Large(), result)
+        assert results[0].result(60) == results[1].result(60)
 
 
 def test_a_trace_survives_its_file(table, tmp_path):

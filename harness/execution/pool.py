@@ -15,6 +15,8 @@ from harness.errors import SimulationError
 from harness.execution.executor import Executor, Job, Result
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ROOM_TO_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
+"""In bytes. By default loky restarts a worker, and warns of a leak, at 300 MB, which one large batch can take."""
 STOP, URGENT, NORMAL = range(3)
 
 
@@ -67,7 +69,8 @@ class Pool(Executor):
 
 
 def _start_worker() -> ProcessPoolExecutor:
-    process = ProcessPoolExecutor(1, initializer=_prepare_worker, initargs=(os.getpid(),), env=ONE_THREAD)
+    env = ONE_THREAD | ROOM_TO_GROW
+    process = ProcessPoolExecutor(1, initializer=_prepare_worker, initargs=(os.getpid(),), env=env)
     process.submit(int)  # start now, while the parent is still loading
     return process
 
