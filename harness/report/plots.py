@@ -104,9 +104,7 @@ class Plotter:
         self._signal(first.time, first.command[:, axis], **GUIDE)
         pushes = [event.at for event in first.trial.events if isinstance(event, Push) and event.at < first.end_time]
         for at in pushes:
-            self._easel.line(
-                np.array([at, at]), self._easel.axes.dataLim.intervaly.copy(), color=COLOURS["fail"], alpha=0.6
-            )
+            self._easel.line(np.array([at, at]), self._easel.extent.intervaly.copy(), color=COLOURS["fail"], alpha=0.6)
         note = "dashed: the command" + "; red: the push" * bool(pushes)
         return self._easel.finish(title, "time (s)", label, note, least=0.2)
 

@@ -54,6 +54,6 @@ def _plots(gaps: Sequence[Gap], blank: Easel, slots: Mapping[str, int]) -> Itera
                 width = 0.85 * pitch * blank.row_height(len(first.y))
                 y = y + (lane - (len(lines) - 1) / 2) * pitch
                 blank.line(x, y, color=colour, linewidth=width, solid_capstyle="butt")
-        if np.isfinite(blank.axes.dataLim.extents).all():  # a foot that never lands leaves nothing to draw
+        if np.isfinite(blank.extent.extents).all():  # a foot that never lands leaves nothing to draw
             yield blank.finish(first.title, first.x, first.y, first.note, equal=first.y == "y (m)")
         blank.wipe()
