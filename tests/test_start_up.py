@@ -47,6 +47,17 @@ def test_a_quick_run_and_its_report_need_neither_hypothesis_nor_pyplot(tmp_path)
     assert not loaded & {"hypothesis", "matplotlib.pyplot"}
 
 
+def test_garbage_is_collected_in_tests_and_after_the_run(tmp_path):
+    (file := tmp_path / "test_it.py").write_text(
+        "import gc\ndef test_it(subject):\n    print('during', gc.isenabled())"
+    )
+    arguments = [str(file), "-s", f"--policy={DEMO_POLICY}", "--engine=mujoco", f"--harness-report={tmp_path / 'run'}"]
+    code = f"import gc, pytest; pytest.main({arguments}); print('after', gc.isenabled(), gc.get_freeze_count())"
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "during True" in printed
+    assert "after True 0" in printed
+
+
 def test_onnx_still_imports_after_its_messages_were_used_alone(tmp_path):
     subject = f"harness.load_subject({str(write_policy(tmp_path / 'toy.onnx'))!r})"
     check = "onnx.checker.check_model(onnx.load_from_string(subject.network.graph))"

@@ -1,5 +1,7 @@
 """The `harness` command. Each module in `commands` is one subcommand, and imports its work only when it runs."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -36,6 +38,7 @@ def build_app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code. The codes are pytest's."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    atexit.register(gc.freeze)  # searching every module for garbage at exit is a tenth of a short command
     try:
         with sigterm_interrupts(), files_at_fault():
             build_app()(list(arguments) or ["--help"], prog_name="harness")

@@ -1,5 +1,6 @@
 """A persistent pool of spawned workers."""
 
+import gc
 import os
 import signal
 import time
@@ -83,5 +84,8 @@ def _prepare_worker(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     Thread(target=leave_with_parent, daemon=True).start()
+    gc.disable()
     for module in "harness.rollout", "harness.engines.mujoco":  # while the parent loads the robot
         import_module(module)
+    gc.freeze()  # modules hold no garbage
+    gc.enable()

@@ -18,6 +18,7 @@ from harness.plugin.fixtures import (
     subject,
     trials,
 )
+from harness.plugin.garbage import PausedCollector
 from harness.plugin.importing import import_as_installed
 from harness.plugin.no_policy import NoPolicy
 from harness.plugin.options import OPTIONS, add_options, read_options
@@ -41,6 +42,7 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(NoPolicy(config))
         return
     import_as_installed(config)
+    config.pluginmanager.register(PausedCollector(config))
     from harness.plugin.session import open_gate
 
     try:

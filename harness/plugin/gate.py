@@ -1,6 +1,5 @@
 """The side of the plugin that simulates: it plans at collection, and gives each test its trials."""
 
-import gc
 import json
 from collections.abc import Generator, Iterable
 from functools import partial
@@ -164,8 +163,6 @@ class Gate:
             self._runner.start(chain.from_iterable(needs))
             for module in FOR_THE_REPORT:  # while the workers begin, rather than alone at the end
                 import_module(module)
-        gc.freeze()  # the modules and the plans stay to the end, so the collector need not search them each time
-        self._config.add_cleanup(gc.unfreeze)
         try:
             return (yield)
         finally:
