@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test check format wheel-check pin
@@ -25,10 +25,11 @@ wheel-check:
 
 # Rewrites the pinned versions. It needs uv.
 pin:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.txt
+	uv pip compile pyproject.toml --extra dev --universal --python-version $$(cat .python-version) --upgrade --no-header --no-annotate -o requirements.txt
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
+	@echo "Installing. The first time, pip compiles PyBullet, which takes some minutes."
 	$(BIN)/pip install --quiet -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@

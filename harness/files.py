@@ -9,13 +9,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from secrets import token_hex
 from tokenize import TokenError
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 from zipfile import BadZipFile, ZipFile
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Discriminator, ValidationError
 
-from harness.errors import SetupError, unknown
+from harness.errors import SetupError, files_at_fault, unknown
 
 MAX_YAML_BYTES = 2_000_000
 MAX_YAML_DEPTH = 40
@@ -37,9 +37,6 @@ DAMAGED_ARCHIVE = (
 """What zipfile and NumPy raise between them, depending on where the damage lies."""
 MOST_PROBLEMS = 20
 
-T = TypeVar("T")
-S = TypeVar("S", bound=BaseModel)
-
 
 class Schema(BaseModel):
     """Frozen data, checked when it is made. An unknown key is an error."""
@@ -57,6 +54,16 @@ def by_shape(expected: str) -> Discriminator:
         return next((tag for tag, kind in kinds.items() if isinstance(value, kind)), None)
 
     return Discriminator(shape, custom_error_type="shape", custom_error_message=f"expected {expected}")
+
+
+def is_there(path: Path) -> bool:
+    """Unlike `Path.exists`, it takes neither a broken link nor a path that the system refuses for an absent file."""
+    with files_at_fault():
+        try:
+            path.lstat()
+        except FileNotFoundError, NotADirectoryError:
+            return False
+    return True
 
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
@@ -175,7 +182,7 @@ def _check_extent(content: bytes) -> None:
             raise ValueError(f"past the limit of {MAX_YAML_DEPTH} levels or {MAX_YAML_VALUES:,} values")
 
 
-def validate(schema: type[S], data: object, source: object = None) -> S:
+def validate[S: BaseModel](schema: type[S], data: object, source: object = None) -> S:
     """Check `data` against a schema, and say what is wrong in the file's own terms."""
     try:
         return schema.model_validate(data)
@@ -214,7 +221,7 @@ def _section(schema: type[BaseModel], keys: Sequence[str | int]) -> type[BaseMod
     return schema
 
 
-def match_names(patterns: Mapping[str, T], names: Sequence[str], kind: str) -> dict[str, T]:
+def match_names[T](patterns: Mapping[str, T], names: Sequence[str], kind: str) -> dict[str, T]:
     """Give each name the value of its own key, or else of the last `*` pattern that fits it."""
     matched: dict[str, T] = {}
     for pattern, value in patterns.items():

@@ -91,4 +91,5 @@ def tilt(quat: Array) -> Array:
 
 def wrap(angle: Array) -> Array:
     """The same angle in [-pi, pi)."""
-    return (angle + np.pi) % (2 * np.pi) - np.pi
+    wrapped: Array = (angle + np.pi) % (2 * np.pi) - np.pi
+    return wrapped

@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 from harness.errors import SetupError, unknown
 
-T = TypeVar("T")
 
-
-class Registry(Generic[T]):
+class Registry[T]:
     """Named entries. Those given as `module:attribute` are imported only when they are asked for."""
 
     def __init__(self, kind: str, group: str, **built_in: str) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import select
 import signal
 import subprocess
 import sys
@@ -56,6 +55,7 @@ class Capped:
 
 def _run(folder, command, output):
     os.setsid()
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
     os.chdir(folder)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0), os.dup2(output, 1), os.dup2(output, 2)
     with open("/proc/self/statm") as sizes:  # noqa: PTH123
@@ -72,17 +72,18 @@ def _run(folder, command, output):
 
 
 def _serve():
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
     for name in IMPORTED:
         import_module(name)
     for line in sys.stdin:
         with TemporaryFile() as output:
             if not (child := os.fork()):
                 os._exit(_run(*json.loads(line), output.fileno()))
-            select.select([handle := os.pidfd_open(child)], [], [], WALL_SECONDS)
-            os.close(handle)
+            signal.sigtimedwait([signal.SIGCHLD], WALL_SECONDS)
             with suppress(ProcessLookupError):
                 os.killpg(child, signal.SIGKILL)
             code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            signal.sigtimedwait([signal.SIGCHLD], 0)  # of a child that had to be killed
             output.seek(0)
             print(json.dumps([code, output.read(100_000).decode(errors="replace")]), flush=True)
 

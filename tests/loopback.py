@@ -45,7 +45,7 @@ def until(condition, seconds=60):
         try:
             if value := condition():
                 return value
-        except (FileNotFoundError, json.JSONDecodeError):
+        except FileNotFoundError, json.JSONDecodeError:
             pass
         assert time.monotonic() < deadline
         time.sleep(0.02)

@@ -123,6 +123,12 @@ def test_pytest_refuses_a_damaged_file(folder, refused, name, option, how):
     refused(f"{GATE} {option}", name)
 
 
+@pytest.mark.parametrize("name", ["harness.yaml", "toy.contract.yaml"])
+def test_a_broken_link_is_not_taken_for_an_optional_file_left_out(refused, folder, name):
+    (folder / name).symlink_to("moved.yaml")
+    refused(GATE, name, "does not exist")
+
+
 @pytest.mark.parametrize("command", [f"{ROLLOUT} --contract=", f"{GATE} --harness-baseline="])
 def test_a_path_that_the_system_refuses(refused, command):
     refused(command + "x" * 300, "too long")

@@ -53,7 +53,7 @@ class Sampling(torch.nn.Module):
 
 
 def save_module(module, path):
-    torch.jit.script(module).save(str(path))
+    torch.jit._script.script(module).save(str(path))
     return path
 
 

@@ -78,10 +78,10 @@ def test_a_trace_is_the_same_alone_in_a_batch_and_on_workers(bundle, engine):
     pushed = Scenario(Stand(), seconds=0.3, events=[Push(0.1, (0, 0.3))], observation_delay=0.03)
     trials = [Scenario(Walk(0.3), seconds=0.4).trial(0), *varied.trials(3), pushed.trial(1)]
     alone = [simulate(subject, engine, [trial])[0] for trial in trials]
-    assert all(map(same_bits, alone, simulate(subject, engine, trials[::-1])[::-1]))
+    assert all(map(same_bits, alone, simulate(subject, engine, trials[::-1])[::-1], strict=True))
     for workers in 1, 2:
         with Pool(workers) as pool:
-            assert all(map(same_bits, alone, run_trials(subject, trials, engine, pool)))
+            assert all(map(same_bits, alone, run_trials(subject, trials, engine, pool), strict=True))
 
 
 def test_a_worker_is_kept_after_a_large_batch():

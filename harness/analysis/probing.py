@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from harness.engines import ENGINES
 from harness.errors import SetupError
@@ -11,8 +10,6 @@ from harness.execution.executor import Executor, Inline, Job, Result
 from harness.rollout import Subject, simulate_each
 from harness.scenario import Trial
 from harness.trace import Trace
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class _MixedJob(Job):
         return simulate_each(self.subjects, self.engine, self.trials, base_only=self.base_only)
 
 
-def probe(
+def probe[T](
     pairs: Sequence[tuple[Subject, Trial]],
     engine: str,
     read: Callable[[Trace], T],

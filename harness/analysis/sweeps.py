@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import TypeVar
 
 from harness.errors import SetupError
 from harness.execution.choice import executor_for
@@ -13,8 +12,6 @@ from harness.execution.runner import stream_trials
 from harness.rollout import Subject
 from harness.scenario import Scenario
 from harness.trace import Trace
-
-Level = TypeVar("Level")
 
 
 @dataclass
@@ -30,7 +27,7 @@ class _Tally:
         return range(self.tried, self.tried + min(self.successes, self.failures))
 
 
-def sweep(
+def sweep[Level](
     subject: Subject,
     cases: Mapping[Level, Scenario],
     trials: int = 10,

@@ -24,7 +24,7 @@ def checked_engines(given: Sequence[str] | None, default: Sequence[str] = ("mujo
     return [name for name in dict.fromkeys(given or default) if ENGINES[name]]
 
 
-def checked_run(run: Path | None, subject: "Subject") -> "RunFolder | None":
+def checked_run(run: Path | None, subject: Subject) -> RunFolder | None:
     from harness.analysis.attachments import check_is_about
     from harness.results import open_run
 
@@ -34,7 +34,7 @@ def checked_run(run: Path | None, subject: "Subject") -> "RunFolder | None":
     return folder
 
 
-def add_to_report(folder: "RunFolder | None", *parts: tuple["Attachment", str]) -> None:
+def add_to_report(folder: RunFolder | None, *parts: tuple[Attachment, str]) -> None:
     if folder:
         from harness.report import write_report
 
@@ -47,7 +47,7 @@ def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def plain(attachment: "Attachment") -> dict[str, object]:
+def plain(attachment: Attachment) -> dict[str, object]:
     """JSON data, as it is saved in a run."""
     return dict(json.loads(attachment.model_dump_json()))
 
@@ -55,4 +55,4 @@ def plain(attachment: "Attachment") -> dict[str, object]:
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())

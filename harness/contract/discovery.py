@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 from harness.contract.partial import Values
 from harness.contract.readers import READERS, Export, Reader
 from harness.errors import SetupError
-from harness.files import read_yaml
+from harness.files import is_there, read_yaml
 
 FOLDERS = (".", "params", "../params", "../io_descriptors")
 MAX_NEIGHBOURS = 200
@@ -29,9 +29,9 @@ def recognise(path: Path, data: Values) -> Config | None:
 def contract_path(policy: Path) -> Path:
     """Where the policy's own contract lies, or should: NAME.yaml, unless its exporter took that name."""
     plain, longer = (policy.with_suffix(suffix) for suffix in (".yaml", ".contract.yaml"))
-    if longer.exists() or (plain.exists() and recognise(plain, read_yaml(plain, "contract"))):
+    if is_there(longer) or (plain.exists() and recognise(plain, read_yaml(plain, "contract"))):
         return longer
-    return short if not plain.exists() and (short := policy.with_suffix(".yml")).exists() else plain
+    return short if not is_there(plain) and is_there(short := policy.with_suffix(".yml")) else plain
 
 
 def find_configs(export: Export) -> tuple[list[list[Config]], list[str]]:

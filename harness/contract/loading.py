@@ -13,7 +13,7 @@ from harness.contract.partial import BLANK, REQUIRED, Assumed, Partial, Unknown
 from harness.contract.readers import Context, Export
 from harness.contract.schema import Contract
 from harness.errors import SetupError
-from harness.files import naming, validate
+from harness.files import is_there, naming, validate
 from harness.robot import Robot, RobotSpec, load_robot
 
 SUPPLEMENTS = {"control_hz", "torque_limit", "torque_speed.knee", "torque_speed.no_load", "trained_armature"}
@@ -58,7 +58,7 @@ def resolve(export: Export, contract: Path | str | None, robot: RobotSpec | None
 
 def _resolve(export: Export, name: Path | str | None, robot: RobotSpec | None) -> tuple[Contract, Callable[[], Robot]]:
     policy, chain = export.path, Chain()
-    if name or contract_path(policy).exists():
+    if name or is_there(contract_path(policy)):
         chain = read_chain(name or contract_path(policy), policy, trusted=bool(name))
     options = Partial.of({"robot": robot.model_dump(exclude_none=True)} if robot else {}, "--robot")
     layers = [*chain.layers, options]

@@ -10,7 +10,7 @@ from harness.contract.discovery import Config, recognise
 from harness.contract.partial import Partial, Values
 from harness.contract.schema import FORMAT
 from harness.errors import SetupError, unknown
-from harness.files import read_yaml
+from harness.files import is_there, read_yaml
 from harness.resources import built_in_robots
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
@@ -29,7 +29,7 @@ class Chain:
 def read_chain(name: Path | str, policy: Path, *, trusted: bool, folder: Path = Path(), depth: int = 0) -> Chain:
     """`name` is a file in `folder`, or a preset. Only a `trusted` contract may name Python files."""
     path = folder / name
-    is_preset = not Path(name).suffix and not path.is_file()
+    is_preset = not Path(name).suffix and (path.is_dir() or not is_there(path))
     if is_preset and str(name) not in PRESETS:
         raise SetupError(f"{path} is no file, and an {unknown('preset', str(name), PRESETS)}")
     path = PRESETS[str(name)] if is_preset else path

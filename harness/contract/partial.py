@@ -51,7 +51,7 @@ class Partial:
     sources: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, nested: Mapping[str, Any], source: str) -> "Partial":
+    def of(cls, nested: Mapping[str, Any], source: str) -> Partial:
         made = cls()
         for name, section in nested.items():
             is_section = name in SECTIONS and isinstance(section, dict)
@@ -78,11 +78,11 @@ class Partial:
         value = self.values.get(key)
         return value is not None and not any(_unknowns(value, key)) and not self.sources[key].startswith(ASSUMED)
 
-    def only(self, keys: set[str]) -> "Partial":
+    def only(self, keys: set[str]) -> Partial:
         kept = [key for key in self.values if key in keys]
         return Partial({key: self.values[key] for key in kept}, {key: self.sources[key] for key in kept})
 
-    def under(self, upper: "Partial") -> "Partial":
+    def under(self, upper: Partial) -> Partial:
         """With another's values on top. A mapping changes only the joints, terms or keys that it names."""
         values, sources = dict(self.values), dict(self.sources)
         for key, value in upper.values.items():

@@ -1,6 +1,6 @@
 """The ways to write a value in a contract."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, NonNegativeFloat, Tag
 
@@ -21,8 +21,7 @@ def _exact(value: object) -> object:
     return value if isinstance(value, list | tuple) else (value, value)
 
 
-Number = TypeVar("Number")
-PerJoint = Annotated[
+type PerJoint[Number] = Annotated[
     Annotated[Number, Tag("<number>")]
     | Annotated[tuple[Number, ...], Tag("<list>")]
     | Annotated[dict[str, Number], Tag("<mapping>")],

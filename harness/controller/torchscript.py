@@ -45,7 +45,7 @@ class TorchNetwork(Network):
         return statistics["mean"], 1 / (deviation + EPSILON)
 
     @cached_property
-    def _module(self) -> "_Module":
+    def _module(self) -> _Module:
         return _shared_module(self.graph)
 
     def _run_each(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
@@ -67,12 +67,13 @@ class _Module:
     def __init__(self, content: bytes) -> None:
         try:
             import torch
+            from torch.jit._serialization import load  # torch 2.16 has no public reader of the format
         except ImportError:
             raise SetupError("TorchScript needs torch: pip install 'legged-harness[torch]'.") from None
         try:
             with warnings.catch_warnings(action="ignore"):  # torch deprecates the format
-                self._module = torch.jit.load(BytesIO(content), map_location="cpu").eval()  # type: ignore[no-untyped-call, unused-ignore]
-        except (RuntimeError, ValueError):
+                self._module = load(BytesIO(content), map_location="cpu").eval()  # type: ignore[no-untyped-call, unused-ignore]
+        except RuntimeError, ValueError:
             raise SetupError(
                 "not a whole TorchScript file. A training checkpoint must be exported first, to ONNX or TorchScript."
             ) from None
@@ -115,7 +116,7 @@ class _Module:
         for width in range(2, MAX_WIDTH):  # one value would broadcast against a normaliser
             try:
                 self(np.zeros(width))
-            except (RuntimeError, IndexError, self._torch.jit.Error):
+            except RuntimeError, IndexError, self._torch.jit.Error:
                 continue
             return width
         raise SetupError(f"the module runs on no observation shaped (1, N) up to N = {MAX_WIDTH:,}. Export it to ONNX.")

@@ -65,10 +65,10 @@ class Steps:
     diverged: Array
     """(trials,), true where the engine gave up or its numbers blew up."""
 
-    def of(self, trials: Array | slice) -> "Steps":
+    def of(self, trials: Array | slice) -> Steps:
         return Steps(self.state[trials], self.torque[trials], self.contact_force[trials], self.diverged[trials])
 
-    def during(self, steps: slice) -> "Steps":
+    def during(self, steps: slice) -> Steps:
         """A view of some of the steps."""
         return Steps(self.state[:, steps], self.torque[:, steps], self.contact_force[:, steps], self.diverged)
 

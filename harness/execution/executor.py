@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 class Job:
     """One batch: everything that a worker needs."""
 
-    subject: "Subject"
+    subject: Subject
     engine: str
-    trials: Sequence["Trial"]
+    trials: Sequence[Trial]
     base_only: bool = field(default=False, kw_only=True)
 
-    def run(self) -> list["Trace"]:
+    def run(self) -> list[Trace]:
         from harness.rollout import simulate_each
 
         return simulate_each([self.subject] * len(self.trials), self.engine, self.trials, base_only=self.base_only)

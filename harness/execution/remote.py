@@ -56,7 +56,7 @@ def admit(expected: dict[str, str], dask_worker: Any, engine: str | None = None)
         )
 
 
-def run(expected: dict[str, str], engine: str, job: bytes) -> list["Trace"]:
+def run(expected: dict[str, str], engine: str, job: bytes) -> list[Trace]:
     """Each job checks its worker, which may have joined after the run began."""
     admit(expected, get_worker(), engine)
     traces: list[Trace] = pickle.loads(job).run()
@@ -68,7 +68,7 @@ def fetch_part(digest: str, dataset: str) -> object:
     return pickle.loads(get_client().get_dataset(dataset))
 
 
-def own_term(values: dict[str, Any], name: str, content: bytes) -> "Term":
+def own_term(values: dict[str, Any], name: str, content: bytes) -> Term:
     """A user's term, with its Python file copied to this worker's own folder."""
     from harness.contract import Term
 

@@ -59,7 +59,7 @@ class Kind:
         if found != self.hash:
             raise SetupError(
                 f"this cyclonedds describes {self.idl.__idl_typename__} with hash {found}, not {self.hash}. That "
-                "can crash the robot's DDS, so nothing was opened. Install cyclonedds==11.0.1."
+                "can crash the robot's DDS, so nothing was opened. Install cyclonedds==11.1.1."
             )
 
 
@@ -93,7 +93,7 @@ class Raw:
         return self.wire
 
     @classmethod
-    def deserialize(cls, wire: bytes) -> "Raw":
+    def deserialize(cls, wire: bytes) -> Raw:
         return cls(wire)
 
     deserialize_key = deserialize  # asked for when a writer leaves

@@ -86,7 +86,7 @@ class Watchdog:
             return None
         try:
             message: Order | Fault = self._controller.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._controller, self.ends_at = None, self._clock.now() + self._brief.rig.damping_seconds
             message = Fault("controller gone", "its process closed the connection")
         if isinstance(message, Order):

@@ -35,8 +35,8 @@ class Metric:
     @overload
     def __call__(self, trace: Trace, /, *others: Trace) -> float: ...
     @overload
-    def __call__(self, /, **options: Any) -> "Metric": ...
-    def __call__(self, /, *traces: Trace, **options: Any) -> "float | Metric":
+    def __call__(self, /, **options: Any) -> Metric: ...
+    def __call__(self, /, *traces: Trace, **options: Any) -> float | Metric:
         if traces:
             return self.read(*traces)[0]
         shown = ", ".join(f"{key}={value}" for key, value in options.items())

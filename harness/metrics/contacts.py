@@ -21,7 +21,7 @@ class Contacts:
     stance: Array
     """(steps, feet)."""
 
-    def since(self, start: float) -> "Contacts":
+    def since(self, start: float) -> Contacts:
         first = np.searchsorted(self.time, start)
         return Contacts(self.time[first:], self.stance[first:])
 

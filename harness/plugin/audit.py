@@ -66,7 +66,7 @@ def audit(
     return Audit(faults=tuple(results), with_baseline=with_baseline, left_out=left_out)
 
 
-def _run_pytest(arguments: Sequence[str], plugin: "_Clean | _Mutant") -> None:
+def _run_pytest(arguments: Sequence[str], plugin: _Clean | _Mutant) -> None:
     with redirect_stdout(output := io.StringIO()), redirect_stderr(errors := io.StringIO()):
         code = pytest.main(list(arguments), [plugin])
     if code == pytest.ExitCode.INTERRUPTED:

@@ -51,7 +51,7 @@ class Gate:
         folder: RunFolder,
         executor: Executor,
         baseline: Run | None,
-        rig: "RigSide | None" = None,
+        rig: RigSide | None = None,
     ) -> None:
         self.subject, self.envelope = subject, Envelope(subject, settings.recordings)
         self.rig = rig
@@ -83,7 +83,7 @@ class Gate:
             part.attach(self._folder, name)
         return as_measurement(found, self._ledger)
 
-    def falsify(self, strategy: "SearchStrategy[Scenario] | None" = None, engine: str | None = None) -> "Falsification":
+    def falsify(self, strategy: SearchStrategy[Scenario] | None = None, engine: str | None = None) -> Falsification:
         from harness.analysis.falsification import falsify
 
         engine = engine or self._options.engines[0]
@@ -92,7 +92,7 @@ class Gate:
         found.attach(self._folder, f"{engine}-{crc32(self._ledger.test_names[0].encode()):08x}")
         return found
 
-    def navigation(self, trials: Trials) -> "Navigation":
+    def navigation(self, trials: Trials) -> Navigation:
         from harness.analysis.navigation import tabulate
 
         table = tabulate(self.subject, trials, self._executor)
@@ -106,7 +106,7 @@ class Gate:
         self._ledger.trials.clear()  # it only supplies realistic states
         return measure_latency(self.subject, trace, self._ledger)
 
-    def recordings(self, engine: str) -> "Recordings":
+    def recordings(self, engine: str) -> Recordings:
         from harness.analysis.transfer import Recordings
 
         return Recordings(self.envelope, engine, self._ledger, self._folder)

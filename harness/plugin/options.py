@@ -44,7 +44,7 @@ class Options:
     report: Path | None
     baseline: Path | None
     settings: Path | None
-    rig: "Rig | None" = None
+    rig: Rig | None = None
     arm: bool = False
     scheduler: str | None = None
 
@@ -108,7 +108,7 @@ def read_options(config: pytest.Config) -> Options:
     )
 
 
-def _read_rig(config: pytest.Config, path: Path | None) -> "Rig | None":
+def _read_rig(config: pytest.Config, path: Path | None) -> Rig | None:
     if path is None:
         if config.getoption("harness_arm"):
             raise pytest.UsageError("--harness-arm needs --rig FILE.")

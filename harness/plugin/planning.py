@@ -40,7 +40,7 @@ class Plan:
 class Planner:
     """A scenario's traces are named after the first test that declares it, so each trial has one file."""
 
-    def __init__(self, options: Options, envelope: Envelope, folder: RunFolder, rig: "RigSide | None") -> None:
+    def __init__(self, options: Options, envelope: Envelope, folder: RunFolder, rig: RigSide | None) -> None:
         self._options, self._envelope, self._folder, self._rig = options, envelope, folder, rig
         self._labels: dict[str, str] = {}
 

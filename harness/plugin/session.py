@@ -77,14 +77,15 @@ def _executor(options: Options) -> Executor:
     return executor_for(options.jobs, options.scheduler) if options.scheduler else Pool(options.jobs)
 
 
-def _baseline(config: pytest.Config, options: Options) -> "Run | None":
+def _baseline(config: pytest.Config, options: Options) -> Run | None:
     """A saved run, or the same command run now on an earlier policy."""
+    from harness.files import is_there
     from harness.results import load_run
 
     given = options.baseline
     if given is None:
         return None
-    if not given.exists():
+    if not is_there(given):
         raise SetupError(f"{given}: the baseline does not exist. Name a run folder or a policy file.")
     if given.is_dir() or given.suffix == ".json":
         return load_run(given)

@@ -74,4 +74,4 @@ def _table(tests: tuple[TestRecord, ...]) -> list[str]:
         outcomes = ", ".join(f"{count} {name}" for name, count in Counter(t.outcome for t in its_tests).items())
         rows.append([file, *(f"{sum(flags)} of {len(flags)}" if flags else "-" for flags in upright), outcomes])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if tests else []
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows] if tests else []

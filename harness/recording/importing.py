@@ -55,8 +55,8 @@ def import_log(log: Path | str | None, mapping: Path | str | None) -> Trace:
         _convert(channels, stated)
     for name in gains.keys() & channels.keys():
         if (channels[name] == channels[name][0]).all():
-            gains[name] = channels.pop(name)[0].tolist()
-    joints = tuple(map(_joint, stated.joint_names, gains["kp"], gains["kd"]))
+            gains[name] = channels.pop(name)[0, :].tolist()
+    joints = tuple(map(_joint, stated.joint_names, gains["kp"], gains["kd"], strict=True))
     info = TraceInfo(
         trial=None,
         engine=ENGINE,
@@ -104,7 +104,7 @@ def _convert(channels: dict[str, Array], stated: Mapping) -> None:
 
 def _quaternion(values: Array, unit: str | None) -> Array:
     if values.shape[1] == 3:
-        roll, pitch, yaw = map(frames.from_axis_angle, np.eye(3), values.T)
+        roll, pitch, yaw = map(frames.from_axis_angle, np.eye(3), values.T, strict=True)
         return frames.multiply(yaw, frames.multiply(pitch, roll)).astype(np.float32)
     size = np.linalg.norm(values, axis=1, keepdims=True)
     if len(wrong := np.flatnonzero(np.abs(size - 1) > 0.02)):

@@ -62,7 +62,7 @@ class Clock(Schema):
     """Rows a second, for a log without timestamps."""
 
     @model_validator(mode="after")
-    def _is_one_kind(self) -> "Clock":
+    def _is_one_kind(self) -> Clock:
         if (self.column is None) != (self.unit is None) or (self.column is None) == (self.rate is None):
             raise ValueError("give `column` with its `unit` (s, ms, us or ns), or else `rate` in rows a second.")
         return self
@@ -147,7 +147,7 @@ class Mapping(Schema):
     observation: Source | None = None
 
     @model_validator(mode="after")
-    def _is_whole(self) -> "Mapping":
+    def _is_whole(self) -> Mapping:
         if twice := [name for name in self.joint_names if self.joints.count(name) > 1]:
             raise ValueError(f"joints: {twice[0]!r} is listed twice.")
         if not self.joint_names or "?" in self.joints:

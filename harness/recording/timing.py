@@ -23,7 +23,7 @@ class Samples:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, time: Array, present: Array) -> "Samples":
+    def of(cls, time: Array, present: Array) -> Samples:
         """`present` marks the rows that have a value."""
         rows = np.flatnonzero(present & np.isfinite(time))
         if not len(rows):

@@ -31,7 +31,7 @@ def worth_watching(found: list[Cell]) -> list[str]:
     return [*filter(None, successes), *(cell.failures[0].trial for cell in found if cell.failures)]
 
 
-def section(report: "Report") -> "Context | None":
+def section(report: Report) -> Context | None:
     if not (found := cells(report.folder)):
         return None
     rows: dict[tuple[str, str], dict[str, list[Cell]]] = {}
@@ -40,7 +40,7 @@ def section(report: "Report") -> "Context | None":
         rows.setdefault((cell.sight, cell.engine), {}).setdefault(cell.terrain, []).append(cell)
     terrains = list(dict.fromkeys(cell.terrain for cell in found))
 
-    def watched(cell: Cell) -> "Exhibit | None":
+    def watched(cell: Cell) -> Exhibit | None:
         names = [*(failure.trial for failure in cell.failures), *cell.trials]
         return next(filter(None, map(report.exhibits.of_trial, names)), None)
 

@@ -23,7 +23,7 @@ class Panel:
     plots: list[Plot]
 
 
-def section(report: "Report") -> "Context | None":
+def section(report: Report) -> Context | None:
     gaps = Gap.attached(report.folder)
     return {"panels": _panels(gaps, report.easel, colour_slots(report.run.engines))} if gaps else None
 

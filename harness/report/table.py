@@ -18,7 +18,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 Row = dict[str, str | float]
 
 
-def trial_table(run: Run | Path | str) -> "pd.DataFrame":
+def trial_table(run: Run | Path | str) -> pd.DataFrame:
     """One row for each trial of each test, with its drawn variations and its metrics as columns."""
     import pandas as pd
 

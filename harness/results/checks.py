@@ -28,7 +28,7 @@ class Limit:
     """For a success rate: what the release tier must show at 95% confidence."""
     scale: float = 1.0
 
-    def times(self, scale: float) -> "Limit":
+    def times(self, scale: float) -> Limit:
         """For a limit that is a share of something, such as the control period or the leg's length."""
         return replace(self, scale=scale)
 

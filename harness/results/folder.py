@@ -27,7 +27,7 @@ class RunFolder:
     path: Path
 
     @classmethod
-    def fresh(cls, parent: Path, policy: Path) -> "RunFolder":
+    def fresh(cls, parent: Path, policy: Path) -> RunFolder:
         """A name that no other run has, even one started in the same second."""
         return cls(parent / f"{datetime.now():%Y%m%d-%H%M%S}-{policy.stem}-{secrets.token_hex(2)}")
 
@@ -76,7 +76,7 @@ class RunFolder:
                 flock(descriptor, LOCK_EX | LOCK_NB)
             except BlockingIOError:
                 raise SetupError(f"another run is writing to {self.path}. Name another folder.") from None
-            except (ImportError, OSError):
+            except ImportError, OSError:
                 pass  # there are no locks here
             yield
 

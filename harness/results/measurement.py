@@ -190,7 +190,7 @@ def _culprit(sample: Sample, record: MeasurementRecord, relation: Relation) -> t
         line = f"{what}: trial {trial.index} at {trial.seconds:.2f} s"
     else:
         candidates = np.flatnonzero(~sample.lost)
-        index = candidates[(np.argmax if relation.startswith("<") else np.argmin)(values[candidates])]
+        index = int(candidates[(np.argmax if relation.startswith("<") else np.argmin)(values[candidates])])
         trial = sample.trials[index]
         if record.statistic == "rate":
             line = f"first miss: trial {trial.index}, which {trial.ending} at {trial.seconds:.2f} s"

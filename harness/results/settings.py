@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import NonNegativeFloat, StringConstraints, model_validator
 
 from harness.errors import SetupError, unknown
-from harness.files import Schema, read_yaml, validate
+from harness.files import Schema, is_there, read_yaml, validate
 
 DEFAULT_NAME = "harness.yaml"
 
@@ -68,7 +68,7 @@ def _fits(name: str | None, key: str) -> bool:
 def find_settings(given: Path | None, root: Path) -> Settings:
     """The given file, or else `harness.yaml` in the project's root if there is one."""
     path = given or root / DEFAULT_NAME
-    if given is None and not path.exists():
+    if given is None and not is_there(path):
         return Settings()
     settings = validate(Settings, read_yaml(path, "settings file", may_be_empty=True), path)
     recordings = tuple(path.parent.absolute() / each for each in settings.recordings)

@@ -22,7 +22,7 @@ class Entry:
     load: Callable[[], Trace]
 
     @classmethod
-    def of(cls, name: str, case: str, load: Callable[[], Trace]) -> "Entry":
+    def of(cls, name: str, case: str, load: Callable[[], Trace]) -> Entry:
         trace = load()
         if trace.info.ending is Ending.DIVERGED:
             raise SimulationError(
@@ -49,7 +49,7 @@ class Trials(Sequence[Trace]):
         self.ledger.trials |= {entry.record.name: entry.record for entry in entries}
 
     @classmethod
-    def of(cls, traces: Sequence[Trace]) -> "Trials":
+    def of(cls, traces: Sequence[Trace]) -> Trials:
         """For use outside pytest, on what `run_trials` returns."""
         return cls([Entry.of(f"{t.info.engine}-{i}", "", partial(traces.__getitem__, i)) for i, t in enumerate(traces)])
 
@@ -69,14 +69,14 @@ class Trials(Sequence[Trace]):
     def cases(self) -> list[str]:
         return list(dict.fromkeys(entry.record.case for entry in self.entries))
 
-    def case(self, *names: str) -> "Trials":
+    def case(self, *names: str) -> Trials:
         """The trials of some cases, with a statistic for each."""
         for name in set(names).difference(self.cases):
             raise SetupError(unknown("case", name, self.cases))
         return Trials([entry for entry in self.entries if entry.record.case in names], self.ledger, split=True)
 
     @property
-    def by_case(self) -> "Trials":
+    def by_case(self) -> Trials:
         """The same trials, with a statistic for each case. A check must then hold for every case."""
         return self.case(*self.cases)
 

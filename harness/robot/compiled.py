@@ -30,7 +30,7 @@ class Annotations:
     delay: float = 0.0
 
     @classmethod
-    def read(cls, spec: mujoco.MjSpec) -> "Annotations":
+    def read(cls, spec: mujoco.MjSpec) -> Annotations:
         return cls(**json.loads(spec.text("harness").data))
 
     def write(self, spec: mujoco.MjSpec) -> None:

@@ -23,7 +23,7 @@ class Motion:
     lin_vel: Array
     ang_vel: Array
 
-    def offset(self, pos: Array, quat: Array = frames.IDENTITY) -> "Motion":
+    def offset(self, pos: Array, quat: Array = frames.IDENTITY) -> Motion:
         """The motion of a frame that is fixed to this one."""
         moved = self
         if pos.any():

@@ -41,7 +41,7 @@ def check_values(model: mujoco.MjModel) -> None:
         ("centre of mass", model.body_ipos, -LARGEST, model.body),
         ("armature", model.dof_armature, 0, joint),
     ):
-        for place in np.argwhere(~((least <= values) & (values <= LARGEST))):
+        for place in np.argwhere(~((least <= values) & (values <= LARGEST))).tolist():
             raise SetupError(
                 f"the {name} of {owner(place[0]).name} is {values[*place]:g}; it must be from {least:g} to {LARGEST:g}."
             )

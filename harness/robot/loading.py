@@ -41,7 +41,7 @@ class RobotSpec(Schema):
     motor_strength: ByJoint | None = None
     delay: float | None = Field(None, ge=0, le=1)
 
-    def relative_to(self, folder: Path) -> "RobotSpec":
+    def relative_to(self, folder: Path) -> RobotSpec:
         """With the file looked for in a folder, unless it names a built-in robot."""
         if self.file is None:
             return self

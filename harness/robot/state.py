@@ -15,7 +15,7 @@ class State:
     qvel: Array
     """(..., 6 + joints): velocity of the base's origin, its angular velocity, then joints."""
 
-    def __getitem__(self, index: Any) -> "State":
+    def __getitem__(self, index: Any) -> State:
         return State(self.qpos[index], self.qvel[index])
 
     @property

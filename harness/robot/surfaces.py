@@ -26,11 +26,11 @@ class Mesh(Interned):
     vertices: Array
     faces: Array
 
-    def placed(self, rotation: Array, position: Array) -> "Mesh":
+    def placed(self, rotation: Array, position: Array) -> Mesh:
         return Mesh(self.vertices @ rotation.T + position, self.faces)
 
     @classmethod
-    def joined(cls, meshes: "list[Mesh]") -> "Mesh":
+    def joined(cls, meshes: list[Mesh]) -> Mesh:
         starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
         vertices = np.concatenate([np.empty((0, 3)), *(mesh.vertices for mesh in meshes)], dtype=np.float32)
         faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)]

@@ -151,7 +151,7 @@ class _Loop:
             if watch:
                 watch(self._as_led(self._engine.state))
         self._judge(row)
-        ended = zip(self._subjects, self._trials, self._rows, self._endings, strict=True)
+        ended = zip(self._subjects, self._trials, self._rows.tolist(), self._endings, strict=True)
         traces = [self._recorder.trace(index, *ending) for index, ending in enumerate(ended)]
         if perception := self._perception:
             return [replace(trace, readings=perception.seen(index, len(trace))) for index, trace in enumerate(traces)]

@@ -59,4 +59,4 @@ class Proprioception:
 def _errors(trial: Trial, rows: int, joints: int) -> Array:
     noise = draw_errors(trial.random("sensor noise"), STANDARD_NOISE, rows, joints)
     bias = draw_errors(trial.random("sensor bias"), STANDARD_BIAS, 1, joints)
-    return trial.variations.sensor_noise * noise + trial.variations.sensor_bias * bias
+    return np.asarray(trial.variations.sensor_noise * noise + trial.variations.sensor_bias * bias)

@@ -26,7 +26,7 @@ class Subject:
     network: Network
     contract: Contract
     robot: Robot
-    companion: "Subject | None" = None
+    companion: Subject | None = None
 
     def __post_init__(self) -> None:
         self.controller([Terrain()])

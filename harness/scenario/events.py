@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Generic, Literal
+from typing import Literal
 
 import numpy as np
 
 from harness import frames
 from harness.errors import SetupError
 from harness.frames import Array
-from harness.scenario.variations import V, check_range
+from harness.scenario.variations import Value, check_range
 
 
 def row_at(time: float, dt: float) -> int:
@@ -18,7 +18,7 @@ def row_at(time: float, dt: float) -> int:
 
 
 @dataclass(frozen=True)
-class Push(Generic[V]):
+class Push[V: Value]:
     """A step in the robot's velocity, in m/s: forwards and to its left, as it then faces."""
 
     at: V
@@ -37,7 +37,7 @@ class Push(Generic[V]):
 
 
 @dataclass(frozen=True)
-class Command(Generic[V]):
+class Command[V: Value]:
     """A new velocity command."""
 
     at: V
@@ -48,7 +48,7 @@ class Command(Generic[V]):
 
 
 @dataclass(frozen=True)
-class Switch(Generic[V]):
+class Switch[V: Value]:
     """Hand the robot to the contract's companion, or back to the policy. The one that takes over restarts."""
 
     at: V

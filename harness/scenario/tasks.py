@@ -106,7 +106,7 @@ class Reach:
         stated = (f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if getattr(self, f.name) != f.default)
         return f"Reach({', '.join(stated)})"
 
-    def draw(self, random: np.random.Generator, pit: float | None) -> "Reach":
+    def draw(self, random: np.random.Generator, pit: float | None) -> Reach:
         """With a goal, and with the terrain's pit unless it has its own."""
         point = complex(GOAL_DISTANCE, random.uniform(-self.aside, self.aside)) * (1, 1j, -1, -1j)[random.integers(4)]
         goal = self.goal or (point.real + 0.0, point.imag + 0.0)

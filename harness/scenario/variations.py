@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields
 from math import inf, isfinite
-from typing import Generic, TypeVar
 
 from harness.errors import SetupError
 
@@ -20,8 +19,7 @@ class Uniform:
 
 
 Value = float | Uniform
-V = TypeVar("V", bound=Value, covariant=True)
-"""`Value` in a scenario, and `float` in a trial."""
+"""In a scenario. In a trial, each is a `float`."""
 
 
 def check_range(name: str, value: object, low: float = -inf, high: float = inf, *, drawn: bool = False) -> None:
@@ -32,7 +30,7 @@ def check_range(name: str, value: object, low: float = -inf, high: float = inf, 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Variations(Generic[V]):
+class Variations[V: Value]:
     """Departures from the nominal robot, ground and link. docs/scenarios.md describes each."""
 
     friction: V | None = None

@@ -3,15 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from harness.scenario.events import row_at
 from harness.sensors.poses import Pose
 
-T = TypeVar("T")
 
-
-class Feed(Generic[T]):
+class Feed[T]:
     """The first measurement arrives at once, since the robot has been standing there before the trial."""
 
     def __init__(self, measure: Callable[[Pose], T], hz: float, latency: float, stagger: float, dt: float) -> None:

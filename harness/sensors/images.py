@@ -59,7 +59,7 @@ class Camera:
         return self._scaled(np.full(self._sensor.shape, self._sensor.range[1], np.float32).ravel())
 
     def _scaled(self, depth: Array) -> Array:
-        return self._sensor.scale * depth + self._sensor.offset
+        return np.asarray(self._sensor.scale * depth + self._sensor.offset)
 
 
 @lru_cache(maxsize=4)

@@ -19,24 +19,24 @@ class Pose:
     rotation: Array
     position: Array
 
-    def __getitem__(self, link: int) -> "Pose":
+    def __getitem__(self, link: int) -> Pose:
         return Pose(self.rotation[link], self.position[link])
 
-    def then(self, inner: "Pose") -> "Pose":
+    def then(self, inner: Pose) -> Pose:
         """A frame that is given in this one."""
         return Pose(self.rotation @ inner.rotation, self.position + self.rotation @ inner.position)
 
-    def inverse(self) -> "Pose":
+    def inverse(self) -> Pose:
         return Pose(self.rotation.T, -self.position @ self.rotation)
 
     @property
-    def level(self) -> "Pose":
+    def level(self) -> Pose:
         """With only its heading."""
         cos, sin = self.rotation[:2, 0] / (np.hypot(*self.rotation[:2, 0]) or 1)
         return Pose(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), self.position)
 
     @classmethod
-    def of(cls, position: Array, degrees: Array) -> "Pose":
+    def of(cls, position: Array, degrees: Array) -> Pose:
         """From roll, pitch and yaw."""
         roll, pitch, yaw = frames.to_matrix(frames.from_axis_angle(np.eye(3), np.radians(degrees)))
         return cls(yaw @ pitch @ roll, np.asarray(position, float))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from harness.errors import NotApplicable, SetupError, unknown
 from harness.results import Envelope
@@ -18,7 +18,6 @@ SECOND_OPINION_TRIALS = 10
 LEAST_PER_CASE = 3
 
 Cases = Scenario | Mapping[str, Scenario]
-Test = TypeVar("Test", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Declaration:
         return count if self.each else max(math.ceil(count / cases), min(count, LEAST_PER_CASE))
 
 
-def scenario(
+def scenario[Test: Callable[..., Any]](
     source: Task | Cases | Callable[[Envelope], Cases],
     /,
     *,

@@ -21,7 +21,7 @@ class Held:
         return np.packbits(reading) if reading.dtype == bool else reading
 
     @classmethod
-    def of(cls, changes: Sequence[tuple[int, Array]], width: int) -> "Held":
+    def of(cls, changes: Sequence[tuple[int, Array]], width: int) -> Held:
         """From rows and their `packed` readings."""
         rows, values = zip(*changes, strict=True)
         return cls(np.array(rows), np.array(values), width)

@@ -98,7 +98,7 @@ class _Channel:
     def __set_name__(self, _owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, trace: "Trace", _owner: type) -> Array:
+    def __get__(self, trace: Trace, _owner: type) -> Array:
         if trace is None:
             return self
         if self._name not in trace.channels:
@@ -228,7 +228,7 @@ class Trace:
         """One number of every joint, such as `torque_limit`; NaN for None."""
         return np.array([getattr(joint, attribute) for joint in self.info.joints], dtype=float)
 
-    def window(self, start: float, end: float = np.inf) -> "Trace":
+    def window(self, start: float, end: float = np.inf) -> Trace:
         """The rows from `start` up to `end`, in seconds since the trial began."""
         first, last = np.searchsorted(self.time, np.array([start, end]) - 1e-6 * self.info.dt)
         channels = {name: values[first:last] for name, values in self.channels.items()}

@@ -20,4 +20,4 @@ def draw_commands(random: np.random.Generator, claimed: Commands, count: int) ->
     command = low + (high - low) * np.where(kind > 1 - CORNER, share.round(), share)
     command *= (kind > STANDING + ONE_AXIS) | np.eye(3, dtype=bool)[random.integers(3, size=count)]
     moving = (kind > STANDING) & (np.linalg.norm(command, axis=1, keepdims=True) >= SLOWEST)
-    return np.where(moving, command, 0.0)
+    return np.asarray(np.where(moving, command, 0.0))

@@ -3,6 +3,7 @@
 import ctypes
 import fcntl
 import os
+import shutil
 import socket
 import struct
 import subprocess
@@ -38,7 +39,8 @@ def build(name, folder):
     """Compile `hg`, `go`, `ros2` or `shared_memory`, and return the program."""
     if name in ("hg", "go"):
         unitree = ["cc", "-O1", f"-DFAMILY={name}", "-I.", HERE / "unitree.c", "unitree.c", "-lddsc"]
-        steps = [["idlc", HERE / "unitree.idl"], [*unitree, "-o", name]]
+        idlc = shutil.which("idlc", path=os.defpath) or "idlc"  # the system's: the Python binding brings another
+        steps = [[idlc, HERE / "unitree.idl"], [*unitree, "-o", name]]
     else:
         libraries = ["-lfastrtps", "-lfastcdr"] if name == "ros2" else [f"-I{HERE.parents[1] / 'fixtures/rigs'}", "-lz"]
         steps = [["c++", HERE / f"{name}.cpp", *libraries, "-o", name]]

@@ -57,7 +57,7 @@ class Reading:
         )
 
     @classmethod
-    def of(cls, trace: Trace) -> "Reading":
+    def of(cls, trace: Trace) -> Reading:
         if trace.ended_early:
             lasted = (trace.end_time - trace.info.dt) / trace.trial.seconds
             return cls(f"{trace.info.ending} at {trace.end_time:.1f} s", lasted)
@@ -80,7 +80,7 @@ class Reading:
         )
 
     @classmethod
-    def pooled(cls, readings: Sequence["Reading"]) -> "Reading":
+    def pooled(cls, readings: Sequence[Reading]) -> Reading:
         """Trials of one scenario fail if over a fifth do, as in the quick tier. Fewer failures add to the error."""
         failed = [reading for reading in readings if reading.complaint]
         share = len(failed) / len(readings)

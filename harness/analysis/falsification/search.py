@@ -27,7 +27,7 @@ Outcome = tuple[Ending, float]
 def falsify(
     subject: Subject,
     engine: str = "mujoco",
-    strategy: "SearchStrategy[Scenario] | None" = None,
+    strategy: SearchStrategy[Scenario] | None = None,
     *,
     examples: int = EXAMPLES,
     shrinks: int = SHRINKS,

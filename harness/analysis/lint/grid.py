@@ -49,5 +49,5 @@ def _blocks(grid: Grid) -> Array:
     random, grids = np.random.default_rng(0), np.zeros((STEPS, *grid.shape), dtype=bool)
     for step, _ in np.ndindex(STEPS, BLOCKS):
         ends = np.sort(random.integers(np.add(grid.shape, 1), size=(2, 3)), axis=0)
-        grids[step, *map(slice, *ends)] = True
+        grids[step, *map(slice, *ends, strict=True)] = True
     return grids.reshape(STEPS, -1)

@@ -56,7 +56,7 @@ def degenerate_normaliser(subject: Subject) -> Iterator[Finding]:
         return
     mean, gain = normaliser
     is_uniform = not mean.any() and np.allclose(gain, gain[0])
-    if not np.isfinite([mean, gain]).all() or (is_uniform and gain[0] > EMPTY_GAIN):
+    if not np.isfinite(np.stack([mean, gain])).all() or (is_uniform and gain[0] > EMPTY_GAIN):
         yield Finding(f"The normaliser in {name} has zeroed or invalid statistics. {again}", stops=True)
     elif is_uniform:
         yield Finding(

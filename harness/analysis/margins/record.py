@@ -56,7 +56,7 @@ class Margin(Record):
             return f"not monotonic: it fails at {fails}, yet succeeds at {succeeds}"
         return f"it fails even at {quantity(self.ladder[0], self.unit)}" if math.isnan(self.value) else ""
 
-    def against(self, earlier: "Margin") -> Literal["worse", "better", "same"]:
+    def against(self, earlier: Margin) -> Literal["worse", "better", "same"]:
         """A change counts only if the intervals do not overlap."""
 
         def hardness(margin: Margin) -> list[float]:
@@ -73,14 +73,14 @@ class Margins(Attachment):
     baseline: tuple[Margin, ...] = ()
 
     @classmethod
-    def merged(cls, parts: Iterable["Margins"]) -> "Margins":
+    def merged(cls, parts: Iterable[Margins]) -> Margins:
         """With one margin for each axis and engine: the last."""
         parts = list(parts)
         now = {(m.axis, m.engine): m for part in parts for m in part.margins}
         before = {(m.axis, m.engine): m for part in parts for m in part.baseline}
         return cls(margins=tuple(now.values()), baseline=tuple(before.values()))
 
-    def parts(self) -> list[tuple["Margins", str]]:
+    def parts(self) -> list[tuple[Margins, str]]:
         """Each margin alone, with a name to attach it under, so that a later search replaces only its own."""
         pairs = [(margin, tuple(filter(None, [self.earlier(margin)]))) for margin in self.margins]
         return [(Margins(margins=(m,), baseline=old), f"{m.engine}-{m.axis.replace(' ', '_')}") for m, old in pairs]

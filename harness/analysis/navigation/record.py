@@ -52,7 +52,7 @@ class Navigation(Attachment):
     cells: tuple[Cell, ...]
 
     @classmethod
-    def merged(cls, parts: Iterable["Navigation"]) -> "Navigation":
+    def merged(cls, parts: Iterable[Navigation]) -> Navigation:
         """Tests that share trials count them once."""
         return cls(cells=tuple({cell.trials: cell for part in parts for cell in part.cells}.values()))
 

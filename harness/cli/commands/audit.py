@@ -60,7 +60,7 @@ def command(
         raise Exit(1)
 
 
-def _print(fault: "Planted") -> None:
+def _print(fault: Planted) -> None:
     outcome = "MISSED" if fault.outcome == "missed" else fault.outcome
     print(f"{outcome:<11}{fault.kind}: {fault.description}", flush=True)
     if fault.by:

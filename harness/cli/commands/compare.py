@@ -34,7 +34,7 @@ def command(
     raise Exit(0 if verdict == "pass" else 1)
 
 
-def _write_page(ranking: list["Checkpoint"], path: Path) -> None:
+def _write_page(ranking: list[Checkpoint], path: Path) -> None:
     from harness.files import write_atomically
     from harness.report.comparison import comparison_html
     from harness.results.folder import OWN_FILES
@@ -48,7 +48,7 @@ def _write_page(ranking: list["Checkpoint"], path: Path) -> None:
         raise SetupError(f"{path}: cannot write the comparison there: {error.strerror}.") from None
 
 
-def _as_data(checkpoint: "Checkpoint") -> dict[str, object]:
+def _as_data(checkpoint: Checkpoint) -> dict[str, object]:
     return {
         "run": str(checkpoint.folder.path),
         "policy": checkpoint.run.provenance.policy,
@@ -59,7 +59,7 @@ def _as_data(checkpoint: "Checkpoint") -> dict[str, object]:
     }
 
 
-def _print(ranking: list["Checkpoint"], html: Path | None) -> None:
+def _print(ranking: list[Checkpoint], html: Path | None) -> None:
     from rich.console import Console
     from rich.table import Table
 

@@ -43,7 +43,7 @@ def command(
         raise Exit(1)
 
 
-def _print(result: "Diagnosis") -> None:
+def _print(result: Diagnosis) -> None:
     for engine, complaints in result.complaints.items():
         for trial, complaint in complaints.items():
             print(f"{engine}, {trial}: {complaint}")

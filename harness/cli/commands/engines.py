@@ -58,7 +58,7 @@ def _install(name: str) -> None:
         environment.create()
 
 
-def _print(surveys: "list[Survey]") -> None:
+def _print(surveys: list[Survey]) -> None:
     from rich.console import Console
     from rich.table import Table
 
@@ -83,7 +83,7 @@ def _print(surveys: "list[Survey]") -> None:
             console.print(f"\n{found.name} does not honour:", *(f"- {gap}" for gap in found.not_honoured), sep="\n")
 
 
-def _cell(finding: "Finding") -> str:
+def _cell(finding: Finding) -> str:
     return _amount(finding.error, finding.unit) + {"pass": "", "declared": " *", "fail": " FAIL"}[finding.outcome]
 
 

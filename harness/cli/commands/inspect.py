@@ -73,7 +73,7 @@ def _save(policy: Path, text: str, overwrite: bool) -> str:
     return str(path)
 
 
-def _draft(partial: "Partial", policy: Path, contract: str | None, robot: str | None) -> str:
+def _draft(partial: Partial, policy: Path, contract: str | None, robot: str | None) -> str:
     from harness.contract.draft import draft, fitting_layouts
     from harness.controller import load_network
     from harness.robot import load_robot
@@ -92,12 +92,12 @@ def _draft(partial: "Partial", policy: Path, contract: str | None, robot: str | 
     return draft(partial, about, known, load_robot(robot).joint_names if robot else [])
 
 
-def _listing(ports: "Mapping[str, Port]") -> str:
+def _listing(ports: Mapping[str, Port]) -> str:
     sizes = {name: " x ".join(str(size) for size in port.shape if size != 1) for name, port in ports.items()}
     return ", ".join(f"{name} ({size or 1})" for name, size in sizes.items())
 
 
-def _print_table(subject: "Subject", rows: list[tuple[str, str, str]]) -> None:
+def _print_table(subject: Subject, rows: list[tuple[str, str, str]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table

@@ -138,7 +138,7 @@ def fit(
 
 def _experiment(
     log: Path, mapping: Path | None, robot: str | None, policy: Path | None, contract: str | None
-) -> "Experiment":
+) -> Experiment:
     from harness.analysis.transfer import Experiment
     from harness.analysis.transfer.listed import name_of
     from harness.files import naming
@@ -163,7 +163,7 @@ def _applicable() -> Iterator[None]:
         raise SetupError(f"{reason}.") from None
 
 
-def _print_gaps(gaps: Sequence["Gap"]) -> None:
+def _print_gaps(gaps: Sequence[Gap]) -> None:
     from harness.results.wording import quantity
 
     first, engines = gaps[0], [gap.engine for gap in gaps]
@@ -180,7 +180,7 @@ def _print_gaps(gaps: Sequence["Gap"]) -> None:
     _print_lines(first.notes, first.warnings)
 
 
-def _print_fit(result: "Fit") -> None:
+def _print_fit(result: Fit) -> None:
     delay, *others = result.estimates
     rows: dict[str, list[str]] = {"": [*dict.fromkeys(each.key for each in others)]}
     for each in others:
@@ -206,12 +206,12 @@ def _print_lines(notes: Sequence[str], warnings: Sequence[str]) -> None:
             print(f"{kind}: {line}")
 
 
-def _print_notes(trace: "Trace") -> None:
+def _print_notes(trace: Trace) -> None:
     if source := trace.info.log:
         _print_lines(source.notes, source.warnings)
 
 
-def _check_is_no_input(out: Path, trace: "Trace", *inputs: Path | None) -> None:
+def _check_is_no_input(out: Path, trace: Trace, *inputs: Path | None) -> None:
     """Nothing is written over an input, least of all a log, which cannot be made again."""
     is_the_log = trace.info.log is not None and out.name == trace.info.log.file
     if out.exists() and (is_the_log or any(each and each.exists() and out.samefile(each) for each in inputs)):

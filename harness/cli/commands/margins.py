@@ -58,7 +58,7 @@ def command(
         raise Exit(1)
 
 
-def _earlier(baseline: Path, subject: "Subject", contract: str | None, robot: str | None) -> "Margins | Subject":
+def _earlier(baseline: Path, subject: Subject, contract: str | None, robot: str | None) -> Margins | Subject:
     from harness.rollout import load_subject
 
     if baseline.is_dir() or baseline.suffix == ".json":
@@ -70,7 +70,7 @@ def _earlier(baseline: Path, subject: "Subject", contract: str | None, robot: st
     return earlier
 
 
-def _saved(path: Path, robot: str) -> "Margins":
+def _saved(path: Path, robot: str) -> Margins:
     from harness.analysis.margins import Margins
     from harness.results import open_run
 
@@ -82,7 +82,7 @@ def _saved(path: Path, robot: str) -> "Margins":
     return Margins.merged(parts)
 
 
-def _print(result: "Margins") -> None:
+def _print(result: Margins) -> None:
     rows = [["axis", "engine", "margin", "95% interval", ""]]
     for margin in result.margins:
         earlier = result.earlier(margin)

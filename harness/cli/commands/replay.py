@@ -41,7 +41,7 @@ def command(
     raise Exit(0 if parts_at is None else 1)
 
 
-def _outcome(trace: "Trace") -> str:
+def _outcome(trace: Trace) -> str:
     x, y, _ = trace.base_pos_w[-1]
     return (
         f"trial {trace.trial.index} in {trace.info.engine}, {trace.info.ending} "

@@ -80,7 +80,7 @@ def _parse(velocity: str) -> tuple[float, float, float]:
     return vx, vy, yaw_rate
 
 
-def _goal_task(subject: "Subject", terrain: str, seconds: float) -> "Scenario":
+def _goal_task(subject: Subject, terrain: str, seconds: float) -> Scenario:
     from harness.errors import NotApplicable
     from harness.results import Envelope
 
@@ -93,7 +93,7 @@ def _goal_task(subject: "Subject", terrain: str, seconds: float) -> "Scenario":
         raise SetupError(f"--terrain needs a policy that takes a goal or can be steered, and {reason}.") from None
 
 
-def _summarise(trace: "Trace") -> dict[str, object]:
+def _summarise(trace: Trace) -> dict[str, object]:
     from harness import metrics
 
     means = {

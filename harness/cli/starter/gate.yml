@@ -31,7 +31,9 @@ jobs:
 
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11" # PyBullet has no wheels for newer ones
+          python-version: "3.14"
+          cache: pip # keeps PyBullet, which pip takes minutes to compile
+          cache-dependency-path: .github/workflows/gate.yml
 
       - name: Install the harness
         run: python -m pip install "${HARNESS_SOURCE:?set it to the git URL or the path of the harness}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
@@ -13,7 +13,6 @@ from harness.files import Schema
 from harness.frames import Array
 from harness.robot import Robot
 
-T = TypeVar("T")
 Count = Annotated[int, Field(gt=0, le=100_000)]
 
 
@@ -70,7 +69,7 @@ def has(*keys: str) -> Callable[[Values], bool]:
     return lambda data: all(key in data for key in keys)
 
 
-def by_name(key: str, values: Sequence[T] | float, joints: Sequence[str]) -> dict[str, Any]:
+def by_name[T](key: str, values: Sequence[T] | float, joints: Sequence[str]) -> dict[str, Any]:
     """A file's list, or its one number, as a value for each joint."""
     if not isinstance(values, Sequence):
         return dict.fromkeys(joints, values)
@@ -79,7 +78,7 @@ def by_name(key: str, values: Sequence[T] | float, joints: Sequence[str]) -> dic
     return dict(zip(joints, values, strict=True))
 
 
-def pick(key: str, items: Sequence[T], indices: Sequence[int]) -> list[T]:
+def pick[T](key: str, items: Sequence[T], indices: Sequence[int]) -> list[T]:
     if outside := [index for index in indices if not 0 <= index < len(items)]:
         raise SetupError(f"`{key}` holds {outside[0]}, but there are only {len(items)} joints to choose from.")
     return [items[index] for index in indices]

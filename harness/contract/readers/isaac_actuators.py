@@ -3,14 +3,12 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 from harness.contract.binding import UNREACHED_SPEED
 from harness.contract.partial import Unknown, Values
 from harness.contract.readers.base import Context, Upstream, servos
 from harness.errors import SetupError
 
-T = TypeVar("T")
 ByPattern = float | dict[str, float] | None
 PLAIN = ("ImplicitActuator", "IdealPDActuator", "DelayedPDActuator", "DCMotor", "UnitreeActuator")
 
@@ -43,7 +41,7 @@ def matching(patterns: Sequence[str], names: Sequence[str]) -> list[str]:
         raise SetupError(f"{error.pattern!r} is not a regular expression: {error}.") from None
 
 
-def expand(value: dict[str, T] | T | None, names: Sequence[str]) -> dict[str, T]:
+def expand[T](value: dict[str, T] | T | None, names: Sequence[str]) -> dict[str, T]:
     """One value or a value by pattern, for the joints that it covers."""
     if isinstance(value, dict):
         return {name: each for pattern, each in value.items() for name in matching([pattern], names)}

@@ -147,7 +147,7 @@ def _initial_state(file: str | None, context: Context) -> Values:
 def _policy_name(data: Any) -> object:
     try:
         return next(iter(data["models"].values()))["parameters"]["model_path"]
-    except (AttributeError, KeyError, StopIteration, TypeError):
+    except AttributeError, KeyError, StopIteration, TypeError:
         return None
 
 

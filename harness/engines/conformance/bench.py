@@ -25,12 +25,16 @@ class Agreement:
     unit: str
 
     @classmethod
-    def of(cls, measured: ArrayLike, expected: ArrayLike, tolerance: float, unit: str) -> "Agreement":
-        return cls(float(np.abs(np.subtract(measured, expected)).max()), tolerance, unit)
+    def of(cls, measured: ArrayLike, expected: ArrayLike, tolerance: float, unit: str) -> Agreement:
+        return cls(float(np.abs(np.asarray(measured) - np.asarray(expected)).max()), tolerance, unit)
 
     @classmethod
-    def relative(cls, measured: ArrayLike, expected: ArrayLike, tolerance: float) -> "Agreement":
-        return cls(float(np.linalg.norm(np.subtract(measured, expected)) / np.linalg.norm(expected)), tolerance, "%")
+    def relative(cls, measured: ArrayLike, expected: ArrayLike, tolerance: float) -> Agreement:
+        return cls(
+            float(np.linalg.norm(np.asarray(measured) - np.asarray(expected)) / np.linalg.norm(expected)),
+            tolerance,
+            "%",
+        )
 
     def __bool__(self) -> bool:
         return self.error <= self.tolerance

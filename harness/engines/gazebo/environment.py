@@ -10,7 +10,7 @@ from harness.errors import SetupError
 
 CHANNEL = "conda-forge"
 PACKAGES = (
-    "python=3.11",
+    "python=3.11",  # the bindings' own, whichever runs the harness
     "gz-sim-python=10.1",
     "numpy>=2",
     "gz-math-python",

@@ -23,7 +23,7 @@ MOST_LOADS = 32
 
 
 class Process:
-    _shared: ClassVar["Process | None"] = None
+    _shared: ClassVar[Process | None] = None
 
     def __init__(self, script: Path = SERVER / "serve.py") -> None:
         self._socket, theirs = socket.socketpair()
@@ -45,7 +45,7 @@ class Process:
         self.call("start", str(SERVER / "empty.sdf"), seconds=START_SECONDS)
 
     @classmethod
-    def shared(cls) -> "Process":
+    def shared(cls) -> Process:
         if cls._shared is None or not cls._shared.is_alive:
             cls._shared = cls()
         return cls._shared
@@ -64,7 +64,7 @@ class Process:
             return pickle.load(self._stream)
         except TimeoutError:
             raise self._failure(f"Gazebo gave no answer in {seconds:g} s") from None
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+        except OSError, EOFError, ValueError, pickle.UnpicklingError:
             raise self._failure("Gazebo's process died") from None
         except BaseException:  # after Ctrl-C, the next call would get this one's answer
             self.stop()

@@ -2,18 +2,16 @@
 
 from collections import deque
 from dataclasses import replace
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from harness.hardware.rigfile import Freeze
 from harness.hardware.signals import Reading
 
-T = TypeVar("T")
 FROZEN_FIELDS = {"imu": ("imu_quat", "gyro", "acceleration"), "joints": ("joint_pos", "joint_vel", "torque")}
 
 
-class Line(Generic[T]):
+class Line[T]:
     """Messages come late, unevenly or not at all, but never out of order."""
 
     def __init__(self, delay: float, jitter: float, loss: float, random: np.random.Generator) -> None:

@@ -46,7 +46,7 @@ def read_journal(path: Path, ending: Ending = Ending.STOPPED) -> Trace:
     try:
         described = json.loads(header)
         info, rows = json.loads(described["info"]), np.frombuffer(content, _layout(described["shapes"]))
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise SetupError(f"{path}: not a rig's journal.") from None
     if not len(rows := rows[np.isfinite(rows["time"])]):
         raise SetupError(f"{path}: the trial ended before its first step.")

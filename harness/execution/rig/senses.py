@@ -98,7 +98,8 @@ class Sender:
     def tick(self, state: State) -> None:
         if self._has_goal and (target := self._channels.news("target")) is not None:
             facing = frames.facing(state.base_quat_w)
-            self._senses.goal = (state.base_pos_w + frames.rotate(facing, np.append(target["values"], 0)))[:2]
+            offset = frames.rotate(facing, np.array([*target["values"], 0.0], float))
+            self._senses.goal = (state.base_pos_w + offset)[:2]
             self._targets.append((self._row, float(target["stamp"])))
         if self._row >= self._senses.wakes:
             wall = self._clock.wall()

@@ -78,7 +78,7 @@ class Segment:
             with path.open("r+b") as file:
                 self._memory = mmap.mmap(file.fileno(), 0)
             self._header = np.ndarray((), HEADER, self._memory)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise SetupError(f"{path}: too short to be a robot's shared memory.") from None
         except (PermissionError, IsADirectoryError) as error:
             raise SetupError(f"{path}: cannot open the shared memory: {error.strerror}.") from None
@@ -88,7 +88,7 @@ class Segment:
         self.is_served = bool(self._header["flags"] & SERVED)
 
     @classmethod
-    def create(cls, path: Path, joints: Sequence[str], layouts: Mapping[str, np.dtype[Any]]) -> "Segment":
+    def create(cls, path: Path, joints: Sequence[str], layouts: Mapping[str, np.dtype[Any]]) -> Segment:
         """A simulator's file. It appears whole, and never in place of another."""
         if len(joints) > MAX_JOINTS or any(len(name.encode()) > 63 for name in joints):
             raise SetupError(f"shared memory holds up to {MAX_JOINTS} joints, with names of up to 63 bytes.")

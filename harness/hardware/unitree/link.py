@@ -130,7 +130,7 @@ class UnitreeLink(Link):
                 if answer.header.identity.id == identity.id and answer.header.status.code == 0:
                     try:
                         return str(json.loads(answer.data)["name"])
-                    except (ValueError, KeyError, TypeError):
+                    except ValueError, KeyError, TypeError:
                         return None
         return None
 

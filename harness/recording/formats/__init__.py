@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from harness.errors import SetupError
+from harness.files import is_there
 from harness.recording.formats.base import Log
 
 TABLES, BAGS = (".csv", ".tsv", ".txt"), (".mcap", ".db3", ".bag")
@@ -11,7 +12,7 @@ TABLES, BAGS = (".csv", ".tsv", ".txt"), (".mcap", ".db3", ".bag")
 def open_log(path: Path, messages: Path | None = None) -> Log:
     """By its suffix. A folder is a ROS 2 bag."""
     suffix = path.suffix.lower()
-    if not path.exists():
+    if not is_there(path):
         raise SetupError("the log does not exist.")
     if not path.is_dir() and not path.is_file():
         raise SetupError("a log is read more than once, so it cannot be a pipe or a device. Save it as a file.")

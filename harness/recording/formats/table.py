@@ -105,7 +105,7 @@ class Table(Log):
             f"placed: {line.strip()!r:.60}. Correct or remove the line."
         )
 
-    def _as_numbers(self, cells: "pd.Series", lines: Sequence[int], name: str) -> Array:
+    def _as_numbers(self, cells: pd.Series, lines: Sequence[int], name: str) -> Array:
         if cells.dtype.kind in "biuf":
             return np.asarray(cells, dtype=float)
         values = np.full(len(cells), np.nan)

@@ -40,7 +40,7 @@ class Navigator(nn.Module):
 
         command, memory = steer(self._steering, nearness.clamp(0, 1), goal, held[0], held[2])
         decides = wait < 0.5
-        command, relief, memory = map(torch.where, [decides] * 3, (command, relief, memory), held)
+        command, relief, memory = map(torch.where, [decides] * 3, (command, relief, memory), held, strict=True)
         wait = torch.where(decides, PERIOD / self._dt, wait) - 1
         walks = (goal.norm(dim=1, keepdim=True) > SETS_OFF + (STOPS - SETS_OFF) * walks).float()
 

@@ -34,7 +34,7 @@ class Maps:
         """One for each route, which is a terrain and one of its goals."""
         self._goals_each = goals.shape[1]
         self._distances = torch.tensor(np.array(distances), dtype=torch.float32)
-        self._costs = torch.tensor(np.vstack(list(map(_costs_to, distances, nodes))), dtype=torch.float32)
+        self._costs = torch.tensor(np.vstack(list(map(_costs_to, distances, nodes, strict=True))), dtype=torch.float32)
 
     def distance(self, routes: Tensor, places: Tensor) -> Tensor:
         return _interpolated(self._distances, routes // self._goals_each, places)

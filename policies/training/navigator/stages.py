@@ -1,7 +1,5 @@
 """The navigator's training: the legs' stages, then the eyes, then the steering."""
 
-from typing import TypeVar
-
 import numpy as np
 import torch
 from torch import nn
@@ -24,7 +22,6 @@ from policies.training.run import Run
 EYES = len(recipe.LEGS) + 1
 LAST = EYES + len(recipe.REHEARSALS)
 POSTURE_STEPS, UPDATES_BETWEEN_REPORTS = 500, 500
-Model = TypeVar("Model", bound=nn.Module)
 
 
 def train(run: Run, first_stage: int) -> None:
@@ -85,6 +82,6 @@ def _legs(run: Run, number: int) -> ActorCritic:
     return _restored(ActorCritic(walker.observation, truth_mirror, Legs.cue_mirror), run, number)
 
 
-def _restored(model: Model, run: Run, number: int) -> Model:
+def _restored[Model: nn.Module](model: Model, run: Run, number: int) -> Model:
     model.load_state_dict(torch.load(run.checkpoint(number)))
     return model
