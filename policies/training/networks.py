@@ -19,6 +19,8 @@ from policies.training import mirror
 
 HIDDEN = (128, 128)
 FIRST_NOISE, ADOPTED_NOISE = 0.7, 0.4
+PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+"""Of the hidden layers in training, which are most of an update's time. Emulated bfloat16 is fifty times slower."""
 NO_CUES = np.eye(0)
 COMMAND_GAIN, COMMANDED = 25.0, 2.0
 """The input that tells of a command rises this steeply, to this height."""
@@ -65,7 +67,7 @@ class MirroredNetwork(nn.Sequential):
         return [layer.tied() for layer in self if isinstance(layer, MirroredLinear)]
 
     def forward(self, values: Tensor) -> Tensor:
-        return _through(self.tied(), values.bfloat16())  # the hidden layers are most of an update's time
+        return _through(self.tied(), values.to(PRECISION))
 
 
 class ActorCritic(nn.Module):

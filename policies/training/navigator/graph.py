@@ -38,7 +38,7 @@ class Navigator(nn.Module):
         wait, stay_down, crouch, walks, *held = torch.split(state, STATE, dim=1)
         nearness, relief, ceiling = self.eyes(grid).split(PARTS, dim=1)
 
-        command, memory = steer(self._steering, nearness.clamp(0, 1), goal, held[0], held[2])
+        command, memory = steer(self._steering, nearness.clamp(0, 1), goal, clock, held[0], held[2])
         decides = wait < 0.5
         command, relief, memory = map(torch.where, [decides] * 3, (command, relief, memory), held, strict=True)
         wait = torch.where(decides, PERIOD / self._dt, wait) - 1

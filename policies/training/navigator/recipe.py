@@ -8,7 +8,6 @@ from harness.metrics.rewards.signals import Signals
 from harness.scenario import Terrain, Tile, Uniform
 from harness.scenario.terrain import FLAT
 from harness.scenario.tiles import TileName
-from policies.training.navigator.rehearsal import Rehearsal
 from policies.training.recipes import RANDOMISED, TRACKING, Rewards, Stage
 
 
@@ -101,8 +100,14 @@ SCANNED = _tiles(
 )
 STUDY_UPDATES = 12_000
 
-REHEARSED = _tiles({"plane": 20, "forest": 500, "door": 200}, 0.42, 0.62)
-REHEARSALS = (
-    Rehearsal(8_000, 4e-3, response=((0.15, 0.12, 0.6), (0.24, 0.2, 0.95))),
-    Rehearsal(1_500, 1.5e-3, response=((0.12, 0.09, 0.35), (0.19, 0.16, 0.7))),  # as slow as the legs are in a swerve
+DRILL = Stage(
+    samples=540_000,
+    rewards={},
+    variations={"friction": Uniform(0.7, 1), "kp_scale": Uniform(0.95, 1.05), "action_delay": Uniform(0, 0.004)},
+    push=0,
+    physics_dt=0.0025,
 )
+IMITATION_UPDATES = 1_500
+
+REHEARSED = _tiles({"plane": 50, "forest": 1700, "door": 650}, 0.42, 0.62)
+REHEARSAL_UPDATES = 10_000

@@ -1,4 +1,4 @@
-"""The navigator's training: the legs' stages, then the eyes, then the steering."""
+"""The navigator's training: the legs' stages, then the eyes, the legs' likeness and the steering."""
 
 import numpy as np
 import torch
@@ -9,28 +9,28 @@ from harness.robot import State, load_robot
 from harness.robot.surfaces import visual_surfaces
 from harness.scenario import Reach
 from policies.training.navigator import recipe
+from policies.training.navigator.drill import DRILL_SECONDS, Drill
 from policies.training.navigator.eyes import Eyes, study
 from policies.training.navigator.graph import Navigator
 from policies.training.navigator.legs import Legs
+from policies.training.navigator.likeness import Likeness, imitate
 from policies.training.navigator.planner import Maps
 from policies.training.navigator.rehearsal import rehearse
 from policies.training.navigator.scans import Lessons, scan_tiles
+from policies.training.navigator.sketch import Sketch
 from policies.training.navigator.steering import Steering
 from policies.training.networks import ActorCritic
 from policies.training.run import Run
 
-EYES = len(recipe.LEGS) + 1
-LAST = EYES + len(recipe.REHEARSALS)
+EYES, LIKENESS, LAST = range(len(recipe.LEGS) + 1, len(recipe.LEGS) + 4)
 POSTURE_STEPS, UPDATES_BETWEEN_REPORTS = 500, 500
 
 
 def train(run: Run, first_stage: int) -> None:
     for number in range(first_stage, EYES):
         train_legs(run, number)
-    if first_stage <= EYES:
-        train_eyes(run)
-    for number in range(max(first_stage, EYES + 1), LAST + 1):
-        train_steering(run, number)
+    for stage in (train_eyes, train_likeness, train_steering)[max(first_stage - EYES, 0) :]:
+        stage(run)
     join(run)
 
 
@@ -45,14 +45,21 @@ def train_eyes(run: Run) -> None:
     run.follow(EYES, eyes := Eyes(), study(eyes, lessons, recipe.STUDY_UPDATES), UPDATES_BETWEEN_REPORTS)
 
 
-def train_steering(run: Run, number: int) -> None:
-    random = np.random.default_rng(run.begin(number))
+def train_likeness(run: Run) -> None:
+    walker = _walker(run)
+    robots = round(recipe.DRILL.samples * walker.control_dt / DRILL_SECONDS)
+    drills = Drill(walker, recipe.DRILL, robots, run.begin(LIKENESS)).run(_legs(run, EYES - 1))
+    likeness = Likeness()
+    run.follow(LIKENESS, likeness, imitate(likeness, drills, recipe.IMITATION_UPDATES), UPDATES_BETWEEN_REPORTS)
+
+
+def train_steering(run: Run) -> None:
+    random = np.random.default_rng(run.begin(LAST))
     tasks = [Reach(), Reach(aside=2)] * 2
     goals = np.array([[task.draw(random, None).goal for task in tasks] for _ in recipe.REHEARSED]) @ (1, 1j)
     maps, steering = Maps([tile.draw(random) for tile in recipe.REHEARSED], goals), Steering()
-    if earlier := number - EYES - 1:
-        _restored(steering, run, number - 1)
-    run.follow(number, steering, rehearse(steering, maps, recipe.REHEARSALS[earlier]), UPDATES_BETWEEN_REPORTS)
+    sketch = Sketch(maps, _restored(Likeness(), run, LIKENESS))
+    run.follow(LAST, steering, rehearse(steering, sketch, recipe.REHEARSAL_UPDATES), UPDATES_BETWEEN_REPORTS)
 
 
 def join(run: Run) -> None:
