@@ -101,11 +101,13 @@ class Plotter:
             achieved = trace.base_ang_vel_b[:, 2] if axis == 2 else trace.base_lin_vel_b[:, axis]
             self._signal(trace.time, achieved, color=self._colours[name], linewidth=1.1)
         first = next(iter(traces.values()))
-        self._signal(first.time, first.command[:, axis], **GUIDE)
+        is_commanded = not isinstance(first.trial.task, Reach) or bool(first.command.any())
+        if is_commanded:
+            self._signal(first.time, first.command[:, axis], **GUIDE)
         pushes = [event.at for event in first.trial.events if isinstance(event, Push) and event.at < first.end_time]
         for at in pushes:
             self._easel.line(np.array([at, at]), self._easel.extent.intervaly.copy(), color=COLOURS["fail"], alpha=0.6)
-        note = "dashed: the command" + "; red: the push" * bool(pushes)
+        note = "; ".join(["dashed: the command"] * is_commanded + ["red: the push"] * bool(pushes))
         return self._easel.finish(title, "time (s)", label, note, least=0.2)
 
     def _footfalls(self, traces: Mapping[str, Trace]) -> Plot:

@@ -148,6 +148,7 @@ def test_the_replay_shows_what_a_perceptive_policy_saw(visit, tmp_path):
     page = visit(tmp_path / "run" / "report.html")
     table = page.locator("#navigation").inner_text()
     assert ("0/2" in table, "found no way (2)" in table) == (True, True)
+    assert "dashed: the command" not in page.content()  # it takes a goal
     page.locator("canvas").scroll_into_view_if_needed()
     page.wait_for_function(f"({PIXELS})('purple') > 0 && ({PIXELS})('black') > 0")
     page.get_by_label("What it saw").uncheck()
