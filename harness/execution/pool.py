@@ -84,6 +84,8 @@ def _prepare_worker(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     Thread(target=leave_with_parent, daemon=True).start()
+    if os.name == "posix":
+        os.nice(5)  # the parent's imports and checks stand between a finished batch and the verdict
     gc.disable()
     for module in "harness.rollout", "harness.engines.mujoco":  # while the parent loads the robot
         import_module(module)
