@@ -1,6 +1,6 @@
 """Both of Gallant's LiDARs and the grid on the G1, against mujoco-lidar's CPU back end, on every terrain.
 
-Usage: python benchmarks/perception.py [poses]. It needs `pip install --no-deps mujoco-lidar`.
+Usage: python benchmarks/perception.py [poses]. It needs `pip install --no-deps --ignore-requires-python mujoco-lidar`.
 """
 
 import sys
