@@ -23,9 +23,9 @@ format: .venv/installed
 wheel-check:
 	PYTHON=$(PYTHON) .ci/check-wheel
 
-# Rewrites the pinned versions. It needs uv.
+# Rewrites the pinned versions. It needs uv. Dask is among them, since it caps a library that the harness itself uses.
 pin:
-	uv pip compile pyproject.toml --extra dev --universal --python-version $$(cat .python-version) --upgrade --no-header --no-annotate -o requirements.txt
+	uv pip compile pyproject.toml --extra dev --extra cluster --universal --python-version $$(cat .python-version) --upgrade --no-header --no-annotate -o requirements.txt
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
