@@ -72,6 +72,7 @@ def cluster(tmp_path_factory):
         started.add_worker(), started.add_worker()
         with distributed.Client(started.address, set_as_default=False) as started.client:
             started.client.wait_for_workers(2, timeout=60)
+            started.client.run_on_scheduler(count_fetches)  # a scheduler keeps the handler that it first used
             yield started
 
 
@@ -169,7 +170,7 @@ def test_a_policy_goes_to_each_worker_once_and_a_robot_once_for_a_sweep(cluster,
             assert all(result.result(60) for result in submitted(executor, subject, 24))
         return len(cluster.client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.fetches))
 
-    cluster.client.run_on_scheduler(count_fetches)
+    cluster.client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.fetches.clear())
     cluster.client.run(lambda: fetch_part.cache_clear())
     assert fetches(walker) == 2 * len(["policy", "companion", "robot"])
     model = onnx.load(home / "walker.onnx")
