@@ -158,18 +158,18 @@ def test_a_history_holds_what_a_plain_list_would(monkeypatch, history, sizes, re
     ]
     observer = Observer(validate(Observation, {"terms": terms, "history": history}), Tagged(0))
 
-    def samples(term, trial, now, start):
-        steps = [now - age * history["stride"] for age in range(term["history"])]
+    def samples(term, trial, row, start):
+        steps = [row - age * history["stride"] for age in range(term["history"])]
         for step in steps if history["order"] == "newest_first" else steps[::-1]:
             value = tagged(Tagged(max(step, start)), term["tag"], term["width"])[trial]
             yield value * (step >= start or history["fill"] == "first")
 
-    for now in range(12):
-        if now == restart:
+    for row in range(12):
+        if row == restart:
             observer.reset(np.array([1]))
-        for trial, seen in enumerate(observer(Tagged(now))):
-            start = restart if trial and now >= restart else 0
-            blocks = [list(samples(term, trial, now, start)) for term in terms]
+        for trial, seen in enumerate(observer(Tagged(row))):
+            start = restart if trial and row >= restart else 0
+            blocks = [list(samples(term, trial, row, start)) for term in terms]
             ordered = blocks if per_term else zip(*blocks, strict=True)
             assert seen.tolist() == [value for block in ordered for sample in block for value in sample]
 
